@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from scipy import sparse
@@ -36,7 +37,7 @@ def build_graph(nodes: Sequence[str], triples: Iterable[Triple], position_size: 
     """
     node_ids = {name: number for number, name in enumerate(nodes)}
     relation_ids: dict[str, int] = {}
-    numbered = [
+    numbered = (
         (
             node_ids.setdefault(head, len(node_ids)),
             node_ids.setdefault(tail, len(node_ids)),
@@ -44,8 +45,12 @@ def build_graph(nodes: Sequence[str], triples: Iterable[Triple], position_size: 
         )
         for head, relation, tail in triples
         if head != tail
-    ]
-    heads, tails, relations = np.unique(np.array(numbered, dtype=np.int64).reshape(-1, 3), axis=0).T
+    )
+    columns = np.fromiter(chain.from_iterable(numbered), dtype=np.int64).reshape(-1, 3).T
+    # One number for each triple, since those sort many times faster than rows.
+    sizes = len(node_ids), len(node_ids), max(len(relation_ids), 1)
+    codes = np.sort(np.ravel_multi_index(tuple(columns), sizes))
+    heads, tails, relations = np.unravel_index(codes[np.diff(codes, prepend=-1) > 0], sizes)
     adjacency = sparse.csr_array((np.ones(len(heads)), (heads, tails)), shape=(len(node_ids),) * 2)
     adjacency = (adjacency + adjacency.T > 0).astype(float)
 
@@ -94,5 +99,7 @@ def _leading_eigenvectors(matrix: sparse.csr_array, count: int) -> np.ndarray:
     if nodes <= max(_DENSE_SOLVER_LIMIT, 2 * count):
         values, vectors = np.linalg.eigh(matrix.toarray())
     else:
-        values, vectors = eigsh(matrix, k=count, which="LA", tol=1e-3, v0=np.random.default_rng(0).normal(size=nodes))
+        # The solver is bound by memory traffic, and single precision is ample at this tolerance.
+        start = np.random.default_rng(0).normal(size=nodes).astype(np.float32)
+        values, vectors = eigsh(matrix.astype(np.float32), k=count, which="LA", tol=1e-3, v0=start)
     return vectors[:, np.argsort(-values, kind="stable")[:count]]

@@ -1,6 +1,7 @@
 """A new APCR model from a tokenizer, graphs and text vectors."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -58,6 +59,7 @@ def _entity_triples(tokenizer: CRSTokenizer, further: Iterable[Triple]) -> list[
     """Names go by their keys, so that a person in the catalogue and in the further triples is one node."""
     catalog = tokenizer.catalog
 
+    @cache
     def node(name: str) -> str:
         return name if name.startswith("@") else name_key(name)
 
