@@ -36,6 +36,8 @@ VARIANTS = {
     "no-graph": ("Default without the graph transformer", {}, {"graph_encoder": "none"}),
     "softmax": ("Default with softmax attention", {}, {"attention": "softmax"}),
     "no-positions": ("Default without Laplacian positions", {}, {"position_size": 0}),
+    # As large a share of the items as the default samples from a catalogue ten times this size.
+    "sampled": ("Default, trained as on a large catalogue", {}, {"sampled_items": 410}),
     "paper": ("`paper` preset", PAPER, {}),
     "kgsf": (
         "KGSF-style (our re-implementation)",

@@ -57,6 +57,13 @@ def pad_cei_batch(batch: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
     return batch
 
 
+class PaddedAPCR(APCRModel):
+    """Takes a batch whole, where the model would cut it into parts and drop their padding."""
+
+    def _split(self, batch):
+        return [batch]
+
+
 class UncachedAPCR(APCRModel):
     """A reduced checkpoint has no graphs, so `graphs` stands in: it has the recipe's shapes, and runs on each call."""
 

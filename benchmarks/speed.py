@@ -80,6 +80,8 @@ def training(args: argparse.Namespace, kind: str, slow: bool) -> dict:
     dialogues = load_inputs(args, kind)
     if kind == "apcr":
         model = crskit.APCRModel.from_pretrained(args.scratch / "apcr", **baseline.APCR_SETTINGS if slow else {})
+        if slow:
+            model.__class__ = baseline.PaddedAPCR
         tokenizer = crskit.CRSTokenizer.from_pretrained(args.scratch / "apcr")
         processor = APCRProcessor(tokenizer, model.config, 1.0, crskit.APCRArguments.later_target_weight)
         examples = [

@@ -9,10 +9,11 @@ from transformers import pipeline
 
 import crskit
 from crskit.models.apcr import modeling_apcr
+from crskit.models.apcr.batches import Batch
 from crskit.models.apcr.candidates import Candidates
 from crskit.models.apcr.configuration_apcr import PRESETS
 from crskit.models.apcr.decoder import Places
-from crskit.models.apcr.processing_apcr import APCRProcessor, Batch, Tokens, truncate
+from crskit.models.apcr.processing_apcr import APCRProcessor, Tokens, truncate
 from crskit.tokenization import BOS_ID
 from crskit.training.reducing import reduce_apcr
 
@@ -130,7 +131,7 @@ def test_naming_an_item_again_does_not_depend_on_its_popularity(tokenizer):
 
 def test_a_sample_of_candidates_estimates_the_whole_softmax_without_bias():
     logits, required = torch.randn(200), torch.tensor([7, 3, 7])
-    samples = [Candidates.sample(required, 200, 40) for _ in range(1000)]
+    samples = [Candidates.draw(200, 40, "cpu").including(required) for _ in range(1000)]
     totals = torch.stack([(sample.take(logits) + sample.log_weights).exp().sum() for sample in samples])
     assert_close(totals.mean(), logits.exp().sum(), rtol=0.03, atol=0)
     assert all(torch.equal(sample.take(logits)[sample.columns(required)], logits[required]) for sample in samples)
@@ -145,26 +146,62 @@ def test_candidates_score_as_they_do_in_the_whole_catalogue(tokenizer, dialogues
     # With the others out of the running, leaving them unscored can change nothing.
     model.recommender.item_bias.data[~is_used] = -100
     expected = model(**batch).loss
-    # Each dialogue is then a part of its own, with its own sample. Dropout stays off.
+    # Each dialogue is then a part of its own. Dropout stays off.
     model.training = True
     model.config.update({"sampled_items": 4, "token_dropout": 0})
-    monkeypatch.setattr(modeling_apcr, "_DIALOGUES_PER_PART", 1)
-    sample = Candidates.sample
-    monkeypatch.setattr(
-        Candidates,
-        "sample",
-        lambda ids, total, size: sample(is_used.nonzero()[:, 0] if size == 4 else ids, total, size),
-    )
+    monkeypatch.setattr(modeling_apcr, "_CPU_PART_TOKENS", 1)
+    used_items = Candidates(is_used.nonzero()[:, 0])
+    monkeypatch.setattr(Candidates, "draw", lambda total, size, device: used_items if size == 4 else Candidates())
     assert not is_used.all()
     assert_close(model(**batch).loss, expected)
 
 
-def test_a_part_needs_every_item_that_it_names_or_targets(tokenizer, dialogues):
-    model = build(tokenizer)
-    parts = Batch(**make_batch(model, tokenizer, dialogues)).split(5)
-    for part, start in zip(parts, (0, 5, 10), strict=True):
-        named = {item for dialogue in dialogues[start : start + 5] for message in dialogue for item in message.items}
-        assert set(part.items(model.config).tolist()) | {0} == named | {0}
+def test_a_batch_needs_every_item_that_it_names_or_targets(tokenizer, dialogues):
+    batch = Batch(**make_batch(build(tokenizer), tokenizer, dialogues[:5]))
+    named = {item for dialogue in dialogues[:5] for message in dialogue for item in message.items}
+    assert set(batch.entities(tokenizer.first_item_id, len(tokenizer.catalog)).tolist()) | {0} == named | {0}
+
+
+@pytest.mark.parametrize("pretraining", [False, True])
+def test_a_batch_in_parts_has_the_loss_and_gradients_of_the_whole(tokenizer, dialogues, monkeypatch, pretraining):
+    model = build(tokenizer, shared_fact_score=True, token_dropout=0)
+    batch = make_batch(model, tokenizer, dialogues)
+    tokens = 2 * batch["input_ids"].shape[1]
+    parts = Batch(**batch).split(tokens)
+    assert len(parts) > 2 and all(part.input_ids.numel() <= tokens for part in parts)
+    assert sum(part.input_ids.numel() for part in parts) < batch["input_ids"].numel()
+    monkeypatch.setattr(modeling_apcr, "_CPU_PART_TOKENS", tokens)
+    results = []
+    for model.training in (False, True):
+        loss = model(**batch, pretraining=pretraining).loss
+        results.append((loss, torch.autograd.grad(loss, list(model.parameters()), materialize_grads=True)))
+    assert_close(*results, atol=1e-5, rtol=1e-4)
+
+
+def test_some_rows_of_the_table_are_computed_as_in_the_whole(model):
+    whole = model.vectors.compute()
+    for share in (0.02, 0.3):
+        wanted = torch.rand(len(whole)) < share
+        assert_close(model.vectors.compute(wanted), whole[wanted])
+
+
+def test_a_step_on_a_large_catalogue_reads_only_the_rows_near_its_batch():
+    size = 2000
+    catalog = crskit.Catalog(
+        [str(n) for n in range(size)],
+        [f"Title {n}" for n in range(size)],
+        {"by": [[f"P{n // 2}"] for n in range(size)]},
+    )
+    tokenizer = crskit.CRSTokenizer.train(catalog, [])
+    model = build(tokenizer, sampled_items=20).train()
+    batch = make_batch(
+        model, tokenizer, [[tokenizer.encode_message(*m) for m in (("user", "@7"), ("assistant", "@9"))]]
+    )
+    rows = []
+    model.vectors.text_input.register_forward_hook(lambda module, inputs, output: rows.append(len(output)))
+    model(**batch).loss.backward()
+    assert 0 < sum(rows) < len(tokenizer) / 10
+    assert model.vectors.entity_graph.last_encoding[[7, 9]].any(dim=1).all()
 
 
 def test_sampled_reply_words_estimate_the_whole_vocabularys_loss(tokenizer, dialogues):
@@ -222,6 +259,19 @@ def test_cached_vectors_are_dropped_when_a_weight_changes(tokenizer):
         assert model.vectors() is cached
         model.vectors.entity_graph.output.weight.add_(1)
         assert not torch.allclose(model.vectors(), cached)
+
+
+def test_a_large_catalogue_is_reduced_from_a_sample_of_its_items():
+    size = 3000
+    facts = {"by": [[f"P{n // 5}"] for n in range(size)]}
+    catalog = crskit.Catalog([str(n) for n in range(size)], [f"Title {n}" for n in range(size)], facts)
+    tokenizer = crskit.CRSTokenizer.train(catalog, [])
+    model = crskit.build_apcr(tokenizer, graph_encoder="none", sampled_items=500)
+    small, _ = reduce_apcr(model, tokenizer)
+    # This fact is in the last chunk, whose holders are few of the items.
+    fact = tokenizer.vocabulary.facts[-1]
+    guessed = np.flatnonzero(small.fact_probabilities(tokenizer.fact_ids[fact.key]) > 0.5)
+    assert guessed.tolist() == catalog.items_with(fact.key)
 
 
 def test_a_reduced_model_ranks_the_same_follows_wishes_and_can_be_trained(tokenizer, dialogues, catalog, tmp_path):

@@ -81,11 +81,30 @@ def test_rgcn_layer():
     assert_close(layer(nodes, nodes, torch.tensor([[0, 1, 1], [0, 0, 1], [0, 1, 0]])), expected)
 
 
-@pytest.mark.parametrize("depth", [1, 2])
-def test_a_shard_is_encoded_as_in_the_whole_graph(depth):
-    triples = [(str(n), "r", str((n * 7 + 1) % 30)) for n in range(30)]
-    graph = build_graph([str(n) for n in range(20)], triples, 8, hops=depth)
-    encoder = randomised(GraphEncoder(APCRConfig(num_graph_layers=depth), 20, graph.shape)).eval()
+def graph_encoder(depth=1):
+    triples = [(str(n), "r", str((n * 7 + 1) % 900)) for n in range(900)]
+    graph = build_graph([str(n) for n in range(600)], triples, 8, hops=depth)
+    encoder = randomised(GraphEncoder(APCRConfig(num_graph_layers=depth), 600, graph.shape)).eval()
     encoder.edges.copy_(torch.from_numpy(graph.edges))
-    vectors = torch.randn(20, 128) / 10
-    assert_close(encoder.encode(vectors, 2, 3), encoder.encode(vectors, 0, 1)[2::3])
+    return encoder
+
+
+@pytest.mark.parametrize("depth", [1, 2])
+def test_some_nodes_are_encoded_as_in_the_whole_graph(depth):
+    encoder, vectors = graph_encoder(depth), torch.randn(600, 128) / 10
+    every, wanted = torch.ones(600, dtype=torch.bool), torch.rand(600) < 0.2
+    subgraph = encoder.select(wanted)
+    given = subgraph.sources[:600]
+    assert given.all() == (depth > 1)
+    whole = encoder(vectors, every, every, encoder.select(every))
+    assert_close(encoder(vectors[given], given, wanted, subgraph), whole[wanted])
+
+
+@pytest.mark.parametrize(("count", "turns"), [(600, 1), (300, 2), (100, 8)])
+def test_the_fewer_nodes_a_step_wants_the_more_often_each_is_encoded_afresh(count, turns):
+    encoder, wanted = graph_encoder().train(), torch.arange(600) >= 600 - count
+    encoded = []
+    for step in range(1, 9):
+        encoder.step.fill_(step)
+        encoded.append(encoder.select(wanted).centres[:600])
+    assert torch.stack(encoded).sum(dim=0)[wanted].unique().tolist() == [turns]

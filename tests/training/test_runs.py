@@ -191,7 +191,7 @@ def test_an_output_folder_is_replaced_only_when_asked_and_only_whole(tmp_path):
 
 @pytest.mark.parametrize(
     ("tokens", "dialogues", "size"),
-    [(500, 10**6, 32), (10**6, 2000, 32), (18_000, 13_000, 64), (90_000, 65_000, 288), (10**7, 10**7, 512)],
+    [(500, 10**6, 32), (10**6, 2000, 32), (18_000, 13_000, 64), (90_000, 65_000, 288), (10**6, 10**6, 3200)],
 )
 def test_the_batch_grows_only_with_both_the_catalogue_and_the_dialogues(tokens, dialogues, size):
     assert crskit.APCRArguments().batch_size_for(tokens, dialogues) == size

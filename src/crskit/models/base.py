@@ -137,3 +137,14 @@ def pad(rows: Sequence[Sequence[float]], value: float = 0, dtype: type = np.int6
 def masked_softmax(scores: torch.Tensor, mask: torch.Tensor, dim: int = -1) -> torch.Tensor:
     """Softmax over the places that `mask` allows; all zeros where it allows none."""
     return scores.masked_fill(~mask, torch.finfo(scores.dtype).min).softmax(dim) * mask
+
+
+def marked_rows(values: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+    """`values[mask]`, with a quicker gradient, and no copy where all are marked."""
+    rows = mask.nonzero()[:, 0]
+    return values if len(rows) == len(values) else values.index_select(0, rows)
+
+
+def ranks_among(mask: torch.Tensor) -> torch.Tensor:
+    """For each marked place, its row in `marked_rows`."""
+    return mask.cumsum(dim=0) - 1

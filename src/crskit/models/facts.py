@@ -32,17 +32,26 @@ class FactMatrix(nn.Module):
     def facts_per_item(self) -> torch.Tensor:
         return torch.bincount(self.pairs[0], minlength=self.num_items)
 
+    def _pairs_of(self, items: torch.Tensor) -> torch.Tensor:
+        """The pairs of `items`, each numbered by its place among them. The cost does not grow with the matrix."""
+        holders = self.pairs[0].contiguous()
+        starts = torch.searchsorted(holders, items)
+        counts = torch.searchsorted(holders, items, right=True) - starts
+        rows = torch.repeat_interleave(counts)
+        places = torch.arange(len(rows), device=rows.device) + (starts + counts - counts.cumsum(dim=0))[rows]
+        return torch.stack([rows, self.pairs[1, places]])
+
     def facts_of(self, items: torch.Tensor) -> torch.Tensor:
-        return self.pairs[1, torch.isin(self.pairs[0], items)]
+        return self._pairs_of(items)[1]
 
     def part(self, items: torch.Tensor | None, facts: torch.Tensor) -> "FactMatrix":
-        """The rows of `items`, or all rows, and the columns of `facts`. Both are sorted."""
-        item, fact = self.pairs[:, torch.isin(self.pairs[1], facts)]
-        if items is not None:
-            kept = torch.isin(item, items)
-            item, fact = torch.searchsorted(items, item[kept]), fact[kept]
+        """The rows of `items`, or all rows, and the columns of `facts`."""
+        item, fact = self.pairs if items is None else self._pairs_of(items)
+        columns = facts.new_full((self.num_facts,), -1)
+        columns[facts] = torch.arange(len(facts), device=facts.device)
+        pairs = torch.stack([item, columns[fact]])
         part = FactMatrix(self.num_items if items is None else len(items), len(facts), 0)
-        part.pairs = torch.stack([item, torch.searchsorted(facts, fact.contiguous())])
+        part.pairs = pairs[:, pairs[1] >= 0]
         return part
 
     def sum_over_facts(self, fact_rows: torch.Tensor) -> torch.Tensor:

@@ -12,7 +12,6 @@ from .text_vectors import DEFAULT_TEXT_ENCODER
 SMALL_BATCH_SIZE = 32
 # A batch grows by that size for each multiple of both of these.
 _TOKENS_PER_GROWTH, _DIALOGUES_PER_GROWTH = 10_000, 5000
-_MAX_GROWTH = 16
 
 
 def setting(default: Any, description: str) -> Any:
@@ -34,7 +33,7 @@ class RunArguments:
     epochs: int = setting(6, "Most passes over the data")
     patience: int = setting(2, "Stop after this many epochs without a gain on validation")
     batch_size: int | None = setting(
-        None, "Dialogues in a step, for each process; by default 32 to 512, to suit the data"
+        None, "Dialogues in a step, for each process; by default 32, or more to suit the data"
     )
     learning_rate: float = 3e-3
     weight_decay: float = 0.01
@@ -101,8 +100,8 @@ class APCRArguments(RunArguments):
     reduce: bool = setting(False, "Fold graphs and facts into token vectors, and keep only ids and titles")
 
     def batch_size_for(self, num_tokens: int, num_dialogues: int) -> int:
-        """A step passes over every token's vector, so more steps over more tokens would cost their product."""
-        growth = min(num_tokens / _TOKENS_PER_GROWTH, num_dialogues / _DIALOGUES_PER_GROWTH, _MAX_GROWTH)
+        """A step updates every token's vector, so more steps over more tokens would cost their product."""
+        growth = min(num_tokens / _TOKENS_PER_GROWTH, num_dialogues / _DIALOGUES_PER_GROWTH)
         return self.batch_size or SMALL_BATCH_SIZE * max(round(growth), 1)
 
 

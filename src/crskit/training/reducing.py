@@ -1,11 +1,13 @@
 """Folding a trained APCR model into a small checkpoint that holds no graph, text vectors or table of facts."""
 
 import copy
+import math
 
 import torch
 from torch.nn import functional as F
 
 from ..errors import InputError
+from ..models.apcr.candidates import Candidates
 from ..models.apcr.modeling_apcr import APCRModel
 from ..tokenization import CRSTokenizer
 
@@ -34,13 +36,15 @@ def reduce_apcr(model: APCRModel, tokenizer: CRSTokenizer) -> tuple[APCRModel, C
     if model.vectors.facts:
         items = table[config.num_words : config.num_words + config.num_items]
         weights["fact_probe.weight"], weights["fact_probe.bias"] = _fit_probe(
-            items, model.vectors.facts.pairs, config.num_facts
+            items, model.vectors.facts.pairs, config.num_facts, config.sampled_items
         )
     reduced.load_state_dict(weights)
     return reduced, tokenizer.with_catalog(tokenizer.catalog.labels_only())
 
 
-def _fit_probe(items: torch.Tensor, pairs: torch.Tensor, num_facts: int) -> tuple[torch.Tensor, torch.Tensor]:
+def _fit_probe(
+    items: torch.Tensor, pairs: torch.Tensor, num_facts: int, sampled_items: int
+) -> tuple[torch.Tensor, torch.Tensor]:
     """Logistic regression for each fact, on whitened vectors and from the discriminant's solution."""
     mean = items.mean(dim=0)
     variances, axes = torch.linalg.eigh(torch.cov(items.T))
@@ -48,17 +52,20 @@ def _fit_probe(items: torch.Tensor, pairs: torch.Tensor, num_facts: int) -> tupl
     features = F.pad((items - mean) @ whitening, (0, 1), value=4.0)
     solutions = []
     for first in range(0, num_facts, _FACTS_PER_CHUNK):
-        held = items.new_zeros(min(_FACTS_PER_CHUNK, num_facts - first), len(items))
-        item, fact = pairs[:, (pairs[1] >= first) & (pairs[1] < first + len(held))]
-        held[fact - first, item] = 1
+        item, fact = pairs[:, (pairs[1] >= first) & (pairs[1] < first + _FACTS_PER_CHUNK)]
+        # Every fact against every item would cost their product.
+        sample = Candidates.draw(len(items), sampled_items, items.device).including(item)
+        rows = sample.take(features)
+        held = items.new_zeros(min(_FACTS_PER_CHUNK, num_facts - first), len(rows))
+        held[fact - first, sample.columns(item)] = 1
         counts = held.sum(dim=1, keepdim=True).clamp(min=1)
-        solution = held @ features / counts
+        solution = held @ rows / counts
         solution[:, -1] = ((counts[:, 0] / len(items)).log() - solution[:, :-1].square().sum(dim=1) / 2) / 4
         optimizer = torch.optim.Adam([solution], _PROBE_LEARNING_RATE, betas=(0.8, 0.9))
-        emphasis = 1 + (_POSITIVE_WEIGHT - 1) * held * (counts < len(items) / 100)
+        emphasis = (1 + (_POSITIVE_WEIGHT - 1) * held * (counts < len(items) / 100)) * math.e**sample.log_weights
         for step in range(_PROBE_STEPS):
             optimizer.param_groups[0]["lr"] = _PROBE_LEARNING_RATE * (1 - step / _PROBE_STEPS)
-            solution.grad = (solution @ features.T).clamp_(-30, 30).sigmoid_().sub_(held).mul_(emphasis) @ features
+            solution.grad = (solution @ rows.T).clamp_(-30, 30).sigmoid_().sub_(held).mul_(emphasis) @ rows
             optimizer.step()
         solutions.append(solution)
     solution = torch.cat(solutions)

@@ -7,6 +7,10 @@ from typing import Self
 import torch
 
 
+def is_worth_sampling(total: int, size: int) -> bool:
+    return total > 2 * size
+
+
 @dataclass
 class Candidates:
     """The columns of a softmax: all that there are, or those in `ids`, which is sorted.
@@ -18,13 +22,19 @@ class Candidates:
     log_weights: torch.Tensor | float = 0.0
 
     @classmethod
-    def sample(cls, required: torch.Tensor, total: int, size: int) -> Self:
-        """The `required` ids, and about `size` of the `total`."""
-        if size >= total:
+    def draw(cls, total: int, size: int, device: torch.device) -> Self:
+        """About `size` of the `total`, or all where a sample would save too little."""
+        if not is_worth_sampling(total, size):
             return cls()
-        is_required = torch.zeros(total, dtype=torch.bool, device=required.device).index_fill_(0, required, True)
-        ids = (is_required | (torch.rand(total, device=required.device) < size / total)).nonzero()[:, 0]
-        return cls(ids, ~is_required[ids] * math.log(total / size))
+        return cls((torch.rand(total, device=device) < size / total).nonzero()[:, 0], math.log(total / size))
+
+    def including(self, required: torch.Tensor) -> "Candidates":
+        """This draw, and the `required` ids, which stand for themselves alone."""
+        if self.ids is None:
+            return self
+        ids, places = torch.cat([required, self.ids]).unique(return_inverse=True)
+        is_drawn = torch.ones_like(ids, dtype=torch.bool).index_fill_(0, places[: len(required)], False)
+        return Candidates(ids, is_drawn * self.log_weights)
 
     def take(self, values: torch.Tensor, dim: int = 0) -> torch.Tensor:
         return values if self.ids is None else values.index_select(dim, self.ids)

@@ -22,7 +22,7 @@ class APCRConfig(CRSConfig):
     turn_features: Use speakers, turn distance, word neighbours and separate odds of naming an item again.
     item_dropout: How often an item's own embedding is left out, so that its text and facts must do.
     sampled_items, sampled_words: A training step scores its batch's items and reply words, and about this many
-        others. Evaluation scores them all.
+        others, where there are more than twice as many. Evaluation scores them all.
     generation_weight: The λ of eq. 24. At 0 the model only ranks, and has no decoder.
     reduced: The graphs, text vectors and facts have been folded into one table of token vectors.
     entity_graph_shape, word_graph_shape, num_fact_pairs: Sizes of the stored buffers; set by `build_apcr`.
@@ -52,7 +52,7 @@ class APCRConfig(CRSConfig):
     layer_dropout: float | int = 0.1
     token_dropout: float | int = 0.3
     item_dropout: float | int = 0.5
-    sampled_items: int = 8192
+    sampled_items: int = 4096
     sampled_words: int = 300
     generation_weight: float | int = 0.5
     reduced: bool = False

@@ -180,7 +180,8 @@ class TemplateDecoder(nn.Module):
         kept, copied = self._copy(states, state)
         copied = (copied * (state.copy_ids == labels[..., None])[labels >= 0]).sum(dim=-1)
         targets, total = labels[labels >= 0], self.config.reply_vocab_size
-        words = Candidates.sample(targets, total, self.config.sampled_words if self.training else total)
+        size = self.config.sampled_words if self.training else total
+        words = Candidates.draw(total, size, targets.device).including(targets)
         logits = F.linear(states, words.take(self.words.weight), words.take(self.word_bias) + words.log_weights)
         losses = F.cross_entropy(logits.float(), words.columns(targets), reduction="none")
         return (kept * (-losses).exp() + copied).clamp(min=1e-30).log()

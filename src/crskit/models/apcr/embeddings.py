@@ -1,9 +1,13 @@
 """One vector for every word, item and fact, from its own embedding, its text, its facts and its graph."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import nn
 
+from ..base import marked_rows, ranks_among
 from ..facts import FactMatrix
+from .candidates import is_worth_sampling
 from .configuration_apcr import APCRConfig
 from .graph_layers import GraphEncoder
 
@@ -46,22 +50,58 @@ class TokenVectors(nn.Module):
                 self._cache = stamp, self.compute()
         return self._cache[1]
 
-    def compute(self) -> torch.Tensor:
+    def look_up(self, ids: Sequence[torch.Tensor]) -> list[torch.Tensor]:
+        """The vectors for each tensor of token ids. Training on a large catalogue computes those alone."""
+        # One lookup for all, since each lookup's gradient is as large as the table.
+        config, flat = self.config, torch.cat([part.flatten() for part in ids])
+        if self.training and not config.reduced and is_worth_sampling(config.num_items, config.sampled_items):
+            wanted = flat.new_zeros(config.num_tokens, dtype=torch.bool).index_fill_(0, flat, True)
+            table, flat = self.compute(wanted), ranks_among(wanted)[flat]
+        else:
+            table = self()
+        vectors = table.index_select(0, flat).split([part.numel() for part in ids])
+        return [rows.view(*part.shape, table.shape[1]) for rows, part in zip(vectors, ids, strict=True)]
+
+    def compute(self, wanted: torch.Tensor | None = None) -> torch.Tensor:
+        """The table's rows that `wanted` marks, or all of them."""
+        config, graphs = self.config, (self.word_graph, self.entity_graph)
+        wanted = self.own.weight.new_ones(config.num_tokens, dtype=torch.bool) if wanted is None else wanted
+        needed = wanted.clone()
+        wanted_parts, needed_parts = (mask.tensor_split([config.num_words]) for mask in (wanted, needed))
+        subgraphs = [graph.select(mask) if graph else None for graph, mask in zip(graphs, wanted_parts, strict=True)]
+        for subgraph, mask in zip(subgraphs, needed_parts, strict=True):
+            if subgraph:
+                mask |= subgraph.sources[: len(mask)]
+        if self.facts and config.fact_vectors:
+            _, items, facts = needed.split(self.sizes)
+            facts[self.facts.facts_of(items.nonzero()[:, 0])] = True
+
+        parts = []
+        for number, vectors in enumerate(self._before_graphs(needed)):
+            graph, subgraph, given = graphs[number], subgraphs[number], needed_parts[number]
+            part = marked_rows(vectors, wanted_parts[number][given])
+            if graph:
+                encoded = graph(vectors, given, wanted_parts[number], subgraph)
+                if self.graph_gates is None:
+                    part = encoded.to(part.dtype) * config.hidden_size**-0.25
+                else:
+                    part = torch.addcmul(part, encoded, self.graph_gates[number])
+            parts.append(part)
+        return torch.cat(parts)
+
+    def _before_graphs(self, needed: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """The `needed` words' vectors and entities', from their own embeddings, their text and their facts."""
         config = self.config
-        table = self.own.weight
+        word_ids, item_ids, fact_ids = (mask.nonzero()[:, 0] for mask in needed.split(self.sizes))
+        table = marked_rows(self.own.weight, needed)
         if self.training and config.item_dropout:
-            kept = table.new_ones(config.num_tokens, 1)
-            kept[config.num_words :].bernoulli_(1 - config.item_dropout).div_(1 - config.item_dropout)
+            kept = table.new_ones(len(table), 1)
+            kept[len(word_ids) :].bernoulli_(1 - config.item_dropout).div_(1 - config.item_dropout)
             table = table * kept
         if self.text_input:
-            table = table + self.text_input(self.text_vectors)
-        words, items, facts = table.split(self.sizes)
+            table = table + self.text_input(marked_rows(self.text_vectors, needed))
+        words, items, facts = table.split([len(word_ids), len(item_ids), len(fact_ids)])
         if self.facts and config.fact_vectors:
-            items = items + self.facts.sum_over_facts(facts) / self.facts.facts_per_item().clamp(min=1)[:, None]
-        parts = [words, torch.cat([items, facts])]
-        for number, graph in enumerate((self.word_graph, self.entity_graph)):
-            if graph and self.graph_gates is not None:
-                parts[number] = torch.addcmul(parts[number], graph(parts[number]), self.graph_gates[number])
-            elif graph:
-                parts[number] = graph(parts[number]).to(table.dtype) * config.hidden_size**-0.25
-        return torch.cat(parts)
+            matrix = self.facts if needed.all() else self.facts.part(item_ids, fact_ids)
+            items = items + matrix.sum_over_facts(facts) / matrix.facts_per_item().clamp(min=1)[:, None]
+        return words, torch.cat([items, facts])

@@ -80,7 +80,7 @@ class NeighbourMixer(nn.Module):
 
 
 def feed_forward(width: int, inner: int) -> nn.Sequential:
-    return nn.Sequential(nn.Linear(width, inner), nn.ReLU(inplace=True), nn.Linear(inner, width))
+    return nn.Sequential(nn.Linear(width, inner), nn.ReLU(), nn.Linear(inner, width))
 
 
 class EncoderLayer(nn.Module):

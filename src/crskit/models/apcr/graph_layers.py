@@ -1,9 +1,12 @@
 """The graph transformer with edge features and Laplacian positions (eq. 5-16), and KGSF's R-GCN to compare it with."""
 
+from dataclasses import dataclass
+
 import torch
 from torch import nn
 from torch.nn import functional as F
 
+from ..base import marked_rows, ranks_among
 from .configuration_apcr import APCRConfig
 from .encoder import feed_forward
 
@@ -75,6 +78,15 @@ class RGCNLayer(nn.Module):
         return self.root(centres) + self.bases(torch.cat(sums, dim=1) / degrees[:, None])
 
 
+@dataclass
+class Subgraph:
+    """The nodes to encode afresh, and the edges and nodes that this reads. Sets of nodes are masks over the graph."""
+
+    centres: torch.Tensor
+    edges: torch.Tensor
+    sources: torch.Tensor
+
+
 class GraphEncoder(nn.Module):
     """Encodes a graph whose first `num_tokens` nodes are tokens, and returns those nodes' vectors."""
 
@@ -105,35 +117,51 @@ class GraphEncoder(nn.Module):
         )
         self.output = nn.Linear(width, config.hidden_size, bias=False)
 
-    def forward(self, token_vectors: torch.Tensor) -> torch.Tensor:
-        num_tokens = len(token_vectors)
-        if not self.training:
-            return self.output(self.encode(token_vectors, 0, 1))
-        # The first step fills `last_encoding`; each later one refreshes, and learns through, one shard of it.
-        step = int(self.step)
-        first, stride = (step % self.shards, self.shards) if step else (0, 1)
-        fresh = self.encode(token_vectors, first, stride).to(self.last_encoding.dtype)
-        encoding = self.last_encoding.index_copy(0, torch.arange(first, num_tokens, stride, device=fresh.device), fresh)
-        self.last_encoding.copy_(encoding.detach())
-        self.step += 1
+    def select(self, wanted: torch.Tensor) -> Subgraph:
+        """In training, a shard of the `wanted` tokens, such that each token's turn comes once in `shards` steps."""
+        centres = wanted
+        if self.training:
+            numbers, step = torch.arange(len(wanted), device=wanted.device), int(self.step)
+            stride = max(1, self.shards * int(wanted.sum()) // len(wanted)) if step else 1
+            # Batch norm needs some nodes, however few are wanted.
+            centres = (wanted | (numbers < _MIN_SHARD_NODES)) & (numbers % stride == step % stride)
+        centres = F.pad(centres, (0, len(self.positions) - len(centres)))
+        if len(self.layers) > 1:
+            return Subgraph(centres, self.edges, torch.ones_like(centres))
+        edges = self.edges[:, centres[self.edges[1]]]
+        return Subgraph(centres, edges, centres.index_fill(0, edges[0], True))
+
+    def forward(
+        self, vectors: torch.Tensor, given: torch.Tensor, wanted: torch.Tensor, subgraph: Subgraph
+    ) -> torch.Tensor:
+        """The `wanted` tokens' new vectors, from those of the `given` tokens, which include the subgraph's."""
+        encoding = self.encode(vectors, given, subgraph)
+        if self.training:
+            fresh = encoding.to(self.last_encoding.dtype)
+            encoding = self.last_encoding.index_copy(0, subgraph.centres.nonzero()[:, 0], fresh)
+            self.last_encoding.copy_(encoding.detach())
+            self.step += 1
+            encoding = marked_rows(encoding, wanted)
         return self.output(encoding)
 
-    def encode(self, token_vectors: torch.Tensor, first: int, stride: int) -> torch.Tensor:
-        """The last layer's states for the token nodes `first::stride`."""
-        nodes = self.input(token_vectors)
+    def encode(self, vectors: torch.Tensor, given: torch.Tensor, subgraph: Subgraph) -> torch.Tensor:
+        """The last layer's states for the subgraph's centres."""
+        is_token, is_other = subgraph.sources.tensor_split([len(given)])
+        nodes = marked_rows(self.input(vectors), is_token[given])
         if self.other_nodes:
-            nodes = torch.cat([nodes, self.other_nodes.weight.to(nodes.dtype)])
+            nodes = torch.cat([nodes, marked_rows(self.other_nodes.weight, is_other).to(nodes.dtype)])
         if self.position_input:
-            nodes = nodes + self.position_input(self.positions) * self.positions.shape[1] ** -0.5
-        edges, features = self.edges, self.relations.weight if self.relations else None
+            positions = marked_rows(self.positions, subgraph.sources)
+            nodes = nodes + self.position_input(positions) * positions.shape[1] ** -0.5
+        edges, features = subgraph.edges, self.relations.weight if self.relations else None
         for layer in self.layers[:-1]:
             if self.is_transformer:
                 nodes, features = layer(nodes, nodes, edges, features)
                 edges = torch.stack([edges[0], edges[1], torch.arange(edges.shape[1], device=edges.device)])
             else:
                 nodes = F.relu(layer(nodes, nodes, edges))
-        source, target, feature = edges[:, (edges[1] < len(token_vectors)) & (edges[1] % stride == first)]
-        edges = torch.stack([source, target // stride, feature])
-        centres = nodes[first : len(token_vectors) : stride]
+        source, target, feature = edges[:, subgraph.centres[edges[1]]] if len(self.layers) > 1 else edges
+        edges = torch.stack([ranks_among(subgraph.sources)[source], ranks_among(subgraph.centres)[target], feature])
+        centres = marked_rows(nodes, subgraph.centres[subgraph.sources])
         last = self.layers[-1]
         return last(nodes, centres, edges, features)[0] if self.is_transformer else last(nodes, centres, edges)

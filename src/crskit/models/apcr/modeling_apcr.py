@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import cast
+from itertools import cycle
 
 import numpy as np
 import torch
@@ -16,16 +16,18 @@ from ...errors import InputError
 from ...tokenization import BOS_ID, SLOT_ID, SPECIAL_TOKENS, CRSTokenizer
 from ..base import Conversation, CRSPreTrainedModel, Draft, Reading
 from ..replies import decode
+from .batches import Batch, Part
 from .candidates import Candidates
 from .configuration_apcr import APCRConfig
 from .decoder import TemplateDecoder
 from .embeddings import TokenVectors
 from .encoder import ContextEncoder
 from .graph_layers import GraphEncoder
-from .processing_apcr import APCRProcessor, Batch, context_tensors, flatten, truncate
+from .processing_apcr import APCRProcessor, context_tensors, flatten, truncate
 from .recommender import Context, Pooled, Recommender
 
-_DIALOGUES_PER_PART = 64
+# A processor is quickest while a part's activations fit its cache, and an accelerator when it is given much at once.
+_CPU_PART_TOKENS, _ACCELERATOR_PART_TOKENS = 6144, 65_536
 # Parameters that belong to no standard layer, and their starting values.
 _CONSTANTS = {
     "graph_gates": 0.02,
@@ -135,19 +137,21 @@ class APCRModel(CRSPreTrainedModel):
         `APCRProcessor` makes every argument. With labels, the loss is eq. 24 plus the recommender's cross-entropy;
         with `pretraining`, it is the mutual-information loss alone.
         """
-        table = self.vectors()
         batch = Batch(
             *(input_ids, attention_mask, turn_ids, role_ids, refusal_ids, query_turn_ids, query_role_ids, drift),
             *(item_labels, item_weights, decoder_input_ids, decoder_query_ids, labels, slot_labels),
         )
-        if pretraining or item_labels is None or item_weights is None:
-            context, turns, pooled = self._pool(F.embedding(input_ids, table), batch)
-            if pretraining:
-                return APCROutput(loss=self._alignment_loss(context, pooled, turns, table))
+        if pretraining:
+            parts = self._parts(batch, self.config.num_items + self.config.num_facts)
+            losses = torch.cat([self._alignment_losses(*part) for part in parts])
+            return APCROutput(loss=losses.sum() / max(len(losses), 1))
+        if item_labels is None or item_weights is None:
+            table = self.vectors()
+            context, _, pooled = self._pool(F.embedding(input_ids, table), batch)
             return APCROutput(item_logits=self._all_logits(context, pooled, table, drift))
 
-        losses = [self._losses(*part) for part in self._parts(table, batch)]
-        ranking, slots, likelihoods = (torch.cat(kind) for kind in zip(*losses, strict=True))
+        by_part = [self._losses(*part) for part in self._parts(batch, self.config.num_items)]
+        ranking, slots, likelihoods = (torch.cat(kind) for kind in zip(*by_part, strict=True))
         ranking_loss = ranking.sum() / item_weights.sum().clamp(min=1)
         if not self.decoder or not batch.has_replies:
             return APCROutput(loss=ranking_loss, recommendation_loss=ranking_loss)
@@ -156,21 +160,18 @@ class APCRModel(CRSPreTrainedModel):
         loss = ranking_loss + slot_loss + self.config.generation_weight * generation_loss
         return APCROutput(loss, None, ranking_loss, slot_loss, likelihoods)
 
-    def _parts(self, table: torch.Tensor, batch: Batch) -> list[tuple[Batch, torch.Tensor, Candidates, torch.Tensor]]:
-        """The batch with its tokens' vectors, its candidates and theirs.
+    def _split(self, batch: Batch) -> list[Batch]:
+        return batch.split(_CPU_PART_TOKENS if self.device.type == "cpu" else _ACCELERATOR_PART_TOKENS)
 
-        On a large catalogue it comes in parts that share the table, since a part's own items and words are far fewer.
-        """
-        config, items = self.config, self._item_vectors(table)
-        vectors = F.embedding(batch.input_ids, table)
-        if not self.training or config.num_items <= config.sampled_items:
-            return [(batch, vectors, Candidates(), items)]
-        parts = batch.split(_DIALOGUES_PER_PART)
-        samples = [Candidates.sample(part.items(config), len(items), config.sampled_items) for part in parts]
-        ids = [cast(torch.Tensor, sample.ids) for sample in samples]
-        # One lookup for all, since each lookup's gradient is as large as the table.
-        sampled = F.embedding(torch.cat(ids), items).split([len(part) for part in ids])
-        return list(zip(parts, vectors.split(_DIALOGUES_PER_PART), samples, sampled, strict=True))
+    def _parts(self, batch: Batch, total: int) -> list[Part]:
+        """The batch, ready to be scored against the first `total` entities. Its parts share one draw of those."""
+        first_id, batches = self.config.num_words, self._split(batch) if self.training else [batch]
+        drawn = Candidates.draw(total, self.config.sampled_items if self.training else total, self.device)
+        samples = [drawn.including(part.entities(first_id, total)) for part in batches]
+        entities = [sample.ids for sample in samples if sample.ids is not None]
+        entities = entities or [torch.arange(total, device=self.device)]
+        vectors = self.vectors.look_up([*(part.input_ids for part in batches), *(first_id + ids for ids in entities)])
+        return list(map(Part, batches, vectors, samples, cycle(vectors[len(batches) :])))
 
     def _pool(self, vectors: torch.Tensor, batch: Batch) -> tuple[Context, torch.Tensor, Pooled]:
         context = self.encode(
@@ -213,18 +214,15 @@ class APCRModel(CRSPreTrainedModel):
         slot_losses = F.cross_entropy(slot_logits, candidates.columns(slot_labels[slots]), reduction="none")
         return ranking_losses, slot_losses, likelihoods
 
-    def _alignment_loss(
-        self, context: Context, pooled: Pooled, turns: torch.Tensor, table: torch.Tensor
+    def _alignment_losses(
+        self, batch: Batch, vectors: torch.Tensor, candidates: Candidates, entities: torch.Tensor
     ) -> torch.Tensor:
-        """InfoNCE, a bound on mutual information: a context's pooled words should pick out its entities."""
-        last = turns.argmax(dim=1)
-        words = pooled.words[torch.arange(len(last), device=last.device), last]
-        vectors, entities = table[self.config.num_words :], (context.ids - self.config.num_words).clamp(min=0)
-        size = self.config.sampled_items if self.training else len(vectors)
-        candidates = Candidates.sample(entities.flatten(), len(vectors), size)
-        scores = ((words @ candidates.take(vectors).T).float() + candidates.log_weights).log_softmax(dim=-1)
-        named = scores.gather(1, candidates.columns(entities))
-        return -(named * context.is_liked_entity).sum() / context.is_liked_entity.sum().clamp(min=1)
+        """InfoNCE, a bound on mutual information: a context's pooled words should pick out each of its entities."""
+        context, turns, pooled = self._pool(vectors, batch)
+        words = pooled.words[torch.arange(len(turns), device=turns.device), turns.argmax(dim=1)]
+        scores = ((words @ entities.T).float() + candidates.log_weights).log_softmax(dim=-1)
+        named = candidates.columns((context.ids - self.config.num_words).clamp(min=0))
+        return -scores.gather(1, named)[context.is_liked_entity]
 
     def _all_logits(
         self, context: Context, pooled: Pooled, table: torch.Tensor, drift: torch.Tensor | None = None

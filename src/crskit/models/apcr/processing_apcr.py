@@ -3,8 +3,6 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import repeat
-from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -50,40 +48,6 @@ class Example:
 
     def __len__(self) -> int:
         return len(self.tokens.ids)
-
-
-class Batch(NamedTuple):
-    """The arguments of `APCRModel.forward`: tensors with a row for each dialogue, or None where not given."""
-
-    input_ids: torch.Tensor
-    attention_mask: Any
-    turn_ids: Any
-    role_ids: Any
-    refusal_ids: Any
-    query_turn_ids: Any
-    query_role_ids: Any
-    drift: Any
-    item_labels: Any
-    item_weights: Any
-    decoder_input_ids: Any
-    decoder_query_ids: Any
-    labels: Any
-    slot_labels: Any
-
-    @property
-    def has_replies(self) -> bool:
-        replies = self.decoder_input_ids, self.decoder_query_ids, self.labels, self.slot_labels
-        return all(tensor is not None for tensor in replies)
-
-    def split(self, size: int) -> list["Batch"]:
-        columns: list[Any] = [repeat(None) if tensor is None else tensor.split(size) for tensor in self]
-        return [Batch(*part) for part in zip(*columns, strict=False)]
-
-    def items(self, config: APCRConfig) -> torch.Tensor:
-        """Every item that is named, is a target or fills a slot."""
-        sources = self.input_ids - config.num_words, self.item_labels, self.slot_labels
-        items = torch.cat([tensor.flatten() for tensor in sources if tensor is not None])
-        return items[(items >= 0) & (items < config.num_items)]
 
 
 def flatten(conversation: Conversation) -> Tokens:

@@ -48,6 +48,12 @@ class Pooled:
     repeat_odds: torch.Tensor | None
 
 
+def _scaled_lookup(table: nn.Embedding, ids: torch.Tensor) -> torch.Tensor:
+    """`[width, *ids.shape]`. For so narrow a table, `nn.Embedding`'s own gradient is many times slower."""
+    columns = _DISTANCE_SCALE * table.weight.T
+    return columns.gather(1, ids.reshape(1, -1).expand(len(columns), -1)).view(-1, *ids.shape)
+
+
 class Recommender(nn.Module):
     def __init__(self, config: APCRConfig) -> None:
         super().__init__()
@@ -79,7 +85,7 @@ class Recommender(nn.Module):
         scores = self.scorers(context.states).transpose(1, 2)[:, None].expand(-1, turns.shape[1], -1, -1)
         if self.config.turn_features:
             bucket = 4 * (distance - 1).clamp(0, MAX_TURN_DISTANCE - 1) + 2 * context.roles[:, None] + roles[..., None]
-            scores = scores + _DISTANCE_SCALE * self.distance_bias(bucket).transpose(2, 3)
+            scores = scores + _scaled_lookup(self.distance_bias, bucket).movedim(0, 2)
 
         entity_weights = masked_softmax(scores[:, :, _ENTITIES], visible & context.is_liked_entity[:, None])
         word_weights = masked_softmax(scores[:, :, _WORDS], visible & context.is_word[:, None])
@@ -99,7 +105,7 @@ class Recommender(nn.Module):
         mentions = visible & context.is_item[:, None]
         since = (mentions.sum(dim=-1, keepdim=True) - mentions.cumsum(dim=-1)).clamp(max=_MAX_MENTIONS_SINCE - 1)
         repeats = query[..., :1] + query[..., 1:] @ context.states.transpose(1, 2) / (2 * scale)
-        repeats = repeats + scores[:, :, _REPEAT] + _DISTANCE_SCALE * self.repeat_order(since)[..., 0] + _REPEAT_PRIOR
+        repeats = repeats + scores[:, :, _REPEAT] + _scaled_lookup(self.repeat_order, since)[0] + _REPEAT_PRIOR
         odds = repeats.float().clamp(-_MAX_LOG_ODDS, _MAX_LOG_ODDS).exp() * mentions
         return Pooled(user + setting, words, entity_weights, odds)
 
