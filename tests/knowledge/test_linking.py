@@ -1,3 +1,4 @@
+from copy import copy
 from itertools import pairwise
 
 import pytest
@@ -5,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crskit import Catalog, CRSTokenizer
+from crskit.knowledge.phrases import find_phrases
 
 
 def linked(tokenizer, text):
@@ -84,3 +86,21 @@ def test_links_are_ordered_and_never_overlap(tokenizer, words):
     text = " ".join(words)
     edges = [edge for link in tokenizer.linker.link(text) for edge in (link.start, link.end)]
     assert all(left <= right for left, right in pairwise([0, *edges, len(text)]))
+
+
+class Everything:
+    def __contains__(self, key):
+        return True
+
+
+@given(
+    st.lists(
+        st.sampled_from(["the", "matrix", "matirx", "mat", "rix", "it", "tom", "hanks's", "&", "sci", "fi"])
+        | st.text("aeinlt", max_size=5)
+    )
+)
+def test_giving_up_on_a_run_of_words_loses_no_name(tokenizer, words):
+    text, names = " ".join(words), tokenizer.linker.names
+    tireless = copy(names)
+    tireless.openings = Everything()
+    assert list(find_phrases(names, text, 0, len(text))) == list(find_phrases(tireless, text, 0, len(text)))

@@ -5,14 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import lru_cache
 
 from .catalog import Fact
-from .names import OPENING_LETTERS, NameIndex
+from .names import NameIndex
+from .phrases import WORD, Phrase, find_phrases
 from .text import COMMON_WORDS, FUNCTION_WORDS, name_key, plural
 from .titles import bare_title
 
-_WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*|&")
 _LABEL_END = re.compile(r"(?:\(\d{4}\)|”)(?: \(no\. \d+\))?")
 _YEAR_AFTER = re.compile(r"[!?.*'\"”]*\s*\(\s*(\d{4})\s*\)|\s(1[89]\d\d|20\d\d)\b(?!'?s)")
 _CUE_BEFORE = re.compile(
@@ -36,14 +35,11 @@ _OF_AFTER = re.compile(r"\s+of\b(?! course)")
 _SPAN_OF_YEARS = re.compile(r"\b(?:in|from|within|of) the (?:last|past) \w+ years$")
 _OBJECT_PRONOUN = re.compile(r"\s+(?:it|that|them)\b")
 _PAUSE = re.compile(r"[.,!?;\n]")
-_MAX_NAME_WORDS = 16
 _LOOK_BEHIND = 40
 _LONG_WORD = 8
 _MIN_CLIPPED_LETTERS = 6
 _MIN_MENTIONS_TO_BE_WELL_KNOWN = 20
 _MIN_ITEMS_TO_OUTRANK_TITLE = 5
-
-_word_key = lru_cache(maxsize=100_000)(name_key)
 
 
 class Doubt(IntEnum):
@@ -70,20 +66,20 @@ def between(text: str, links: Iterable[Link]) -> list[str]:
     return [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
 
 
-@dataclass(frozen=True, slots=True)
-class _Phrase:
-    start: int
-    end: int
-    words: tuple[str, ...]
-    corrected: bool
-
-    @property
-    def key(self) -> str:
-        return "".join(self.words)
+def _stands_alone(text: str, phrase: Phrase) -> bool:
+    return not WORD.search(text, 0, phrase.start) and not WORD.search(text, phrase.end)
 
 
-def _stands_alone(text: str, phrase: _Phrase) -> bool:
-    return not _WORD.search(text, 0, phrase.start) and not _WORD.search(text, phrase.end)
+def _opens_sentence(before: str) -> bool:
+    return not before.strip() or before.rstrip(" ").endswith((".", "!", "?", "\n"))
+
+
+def _is_subject(before: str, after: str) -> bool:
+    return _opens_sentence(before) and bool(_SUBJECT_VERB.match(after))
+
+
+def _is_listed(text: str, phrase: Phrase, previous: Link | None) -> bool:
+    return bool(previous and previous.item is not None and LIST_GAP.fullmatch(text, previous.end, phrase.start))
 
 
 class Linker:
@@ -131,42 +127,8 @@ class Linker:
                     yield Link(start, ending.end(), item)
                     break
 
-    def _phrases(self, text: str, start: int, end: int) -> Iterator[list[_Phrase]]:
-        """For each word that begins a known name, the names that begin there, longest first."""
-        names = self.names
-        matches = list(_WORD.finditer(text, start, end))
-        typed = [_word_key(match[0]) for match in matches]
-        corrections = [names.corrections(word) for word in typed]
-        readings = [typed] + [
-            [near[choice % len(near)] if near else word for word, near in zip(typed, corrections, strict=True)]
-            for choice in range(max(map(len, corrections), default=0))
-        ]
-        owners = {place for place, match in enumerate(matches) if match[0].endswith(("'s", "’s"))}
-        titles, facts, surnames, openings = names.titles, names.facts, names.surnames, names.openings
-        for first, opener in enumerate(matches):
-            found = []
-            for words in readings:
-                key = ""
-                for last, word in enumerate(words[first : first + _MAX_NAME_WORDS], first):
-                    key += word
-                    if key in titles or key in facts or key in surnames:
-                        span = words[first : last + 1]
-                        fixed = span != typed[first : last + 1]
-                        found.append(_Phrase(opener.start(), matches[last].end(), tuple(span), fixed))
-                    elif last in owners:
-                        owner = (*typed[first:last], typed[last][:-1])
-                        if "".join(owner) in facts or "".join(owner) in surnames:
-                            found.append(_Phrase(opener.start(), matches[last].end() - 2, owner, False))
-                    if len(key) >= OPENING_LETTERS and key[:OPENING_LETTERS] not in openings:
-                        break
-                # Where this reading stopped short of any misspelt word, the others would find the same.
-                if words is typed and not any(corrections[first : last + 1]):
-                    break
-            if found:
-                yield sorted(dict.fromkeys(found), key=lambda phrase: (-phrase.end, phrase.corrected))
-
     def _link_names(self, text: str, start: int, end: int, links: list[Link]) -> None:
-        for phrases in self._phrases(text, start, end):
+        for phrases in find_phrases(self.names, text, start, end):
             if links and phrases[0].start < links[-1].end:
                 continue
             for phrase in phrases:
@@ -174,7 +136,7 @@ class Linker:
                     links.append(link)
                     break
 
-    def _resolve(self, text: str, phrase: _Phrase, previous: Link | None, limit: int) -> Link | None:
+    def _resolve(self, text: str, phrase: Phrase, previous: Link | None, limit: int) -> Link | None:
         before = text[max(0, phrase.start - _LOOK_BEHIND) : phrase.start].lower()
         fact = self._fact(text, phrase, before)
         if phrase.key in self.names.titles:
@@ -194,7 +156,7 @@ class Linker:
                 return Link(phrase.start, phrase.end, item)
         return Link(phrase.start, phrase.end, fact=fact) if fact else None
 
-    def _fact(self, text: str, phrase: _Phrase, before: str) -> Fact | None:
+    def _fact(self, text: str, phrase: Phrase, before: str) -> Fact | None:
         if fact := self.names.facts.get(phrase.key):
             return None if self._is_accident(text, phrase, fact.value) else fact
         fact = self.names.surnames.get(phrase.key)
@@ -213,15 +175,15 @@ class Linker:
         return None
 
     @staticmethod
-    def _is_accident(text: str, phrase: _Phrase, name: str) -> bool:
+    def _is_accident(text: str, phrase: Phrase, name: str) -> bool:
         """Keys have no spaces, so "to get her" spells "Together" and "fine. Day" spells "Fine Day"."""
         if len(phrase.words) == 1:
             return False
         if _PAUSE.search(text, phrase.start, phrase.end) and not _PAUSE.search(name):
             return True
-        return len(phrase.words) > len(_WORD.findall(name)) and any(word in FUNCTION_WORDS for word in phrase.words)
+        return len(phrase.words) > len(WORD.findall(name)) and any(word in FUNCTION_WORDS for word in phrase.words)
 
-    def _doubt(self, phrase: _Phrase, item: int) -> Doubt:
+    def _doubt(self, phrase: Phrase, item: int) -> Doubt:
         words = phrase.words
         if phrase.key in _PRONOUNS or len(phrase.key) == 1:
             return Doubt.NEEDS_MARK
@@ -238,68 +200,79 @@ class Linker:
     def _is_well_known(self, item: int) -> bool:
         return self.names.priority[item] > _MIN_MENTIONS_TO_BE_WELL_KNOWN
 
-    def _is_short_form(self, phrase: _Phrase) -> bool:
+    def _is_short_form(self, phrase: Phrase) -> bool:
         return max(self.names.titles[phrase.key]) < 0
 
-    def _is_inside_noun_phrase(self, text: str, phrase: _Phrase, item: int, before: str) -> bool:
+    def _is_inside_noun_phrase(self, text: str, phrase: Phrase, item: int, before: str) -> bool:
         """ "A rocky marriage", "the call of duty" and "the square root" name nothing; "a rocky movie" does."""
         if self._noun_after.match(text, phrase.end):
             return False
         well_known, following = self._is_well_known(item), _NEXT_WORD.match(text, phrase.end)
         if following and not well_known and sum(word not in FUNCTION_WORDS for word in phrase.words) == 1:
             mid_sentence = before.rstrip()[-1:].isalnum() and text[phrase.start : phrase.end].islower()
-            if mid_sentence and _word_key(following[1]) not in FUNCTION_WORDS and not _CUE_BEFORE.search(before):
+            if mid_sentence and name_key(following[1]) not in FUNCTION_WORDS and not _CUE_BEFORE.search(before):
                 return True
         goes_on = len(phrase.words) <= 2 and _OF_AFTER.match(text, phrase.end)
         if not (goes_on or _DETERMINER.search(before)) or (well_known and len(phrase.words) > 1):
             return False
         return all(word in self.names.known_words for word in phrase.words)
 
-    def _is_title(self, text: str, phrase: _Phrase, item: int, before: str, previous: Link | None) -> bool:
+    def _is_title(self, text: str, phrase: Phrase, item: int, before: str, previous: Link | None) -> bool:
+        doubt = self._doubt(phrase, item)
+        if doubt == Doubt.NEEDS_MARK:
+            is_meant = self._is_marked(text, phrase, before, previous)
+        else:
+            is_meant = doubt == Doubt.NONE and not self._is_inside_noun_phrase(text, phrase, item, before)
+            is_meant = is_meant or self._is_cued(text, phrase, item, before, previous)
+        return is_meant and not self._is_ruled_out(text, phrase, item, before)
+
+    def _is_ruled_out(self, text: str, phrase: Phrase, item: int, before: str) -> bool:
         if self._is_accident(text, phrase, bare_title(self.names.catalog.titles[item])):
-            return False
-        if _INTRODUCTION.search(before) and len(phrase.words) == 1:
-            return False
+            return True
+        if len(phrase.words) == 1 and _INTRODUCTION.search(before):
+            return True
         # "I saw Heat and loved it" is no list.
         is_verb = before.endswith(("and ", ", ")) and _CUE_BEFORE.fullmatch(text, phrase.start, phrase.end + 1)
         if is_verb and _OBJECT_PRONOUN.match(text, phrase.end):
-            return False
-        if _SPAN_OF_YEARS.search(text, max(0, phrase.start - _LOOK_BEHIND), phrase.end):
-            return False
-        doubt = self._doubt(phrase, item)
-        if doubt == Doubt.NONE:
-            if not self._is_inside_noun_phrase(text, phrase, item, before):
-                return True
-            doubt = Doubt.NEEDS_CUE
-        typed, after = text[phrase.start : phrase.end], text[phrase.end :].lower()
-        listed = previous and previous.item is not None and LIST_GAP.fullmatch(text, previous.end, phrase.start)
-        cued = bool(listed or _CUE_BEFORE.search(before))
-        ends = bool(_ENDS_PHRASE.match(after))
-        opens_sentence = not before.strip() or before.rstrip(" ").endswith((".", "!", "?", "\n"))
-        is_subject = opens_sentence and bool(_SUBJECT_VERB.match(after))
-        capitalised = self._stands_out(text, phrase, opens_sentence)
-        if doubt == Doubt.NEEDS_CUE:
+            return True
+        return bool(_SPAN_OF_YEARS.search(text, max(0, phrase.start - _LOOK_BEHIND), phrase.end))
+
+    def _is_cued(self, text: str, phrase: Phrase, item: int, before: str, previous: Link | None) -> bool:
+        after = text[phrase.end :].lower()
+        if self._stands_out(text, phrase, before):
+            return True
+        if _stands_alone(text, phrase):
             # A bare "Awesome!" is praise, unless people often name an item of that title.
             ordinary = phrase.key in COMMON_WORDS or (self._is_short_form(phrase) and set(phrase.words) <= COMMON_WORDS)
-            alone = _stands_alone(text, phrase) and (not ordinary or self._is_well_known(item))
-            return capitalised or alone or (is_subject and phrase.key not in FUNCTION_WORDS) or (cued and ends)
-        if self._named_before.search(before) and not after.strip(" .!?") and typed.lower() not in ("you", "too"):
+            if not ordinary or self._is_well_known(item):
+                return True
+        if phrase.key not in FUNCTION_WORDS and _is_subject(before, after):
+            return True
+        return bool(_ENDS_PHRASE.match(after) and (_is_listed(text, phrase, previous) or _CUE_BEFORE.search(before)))
+
+    def _is_marked(self, text: str, phrase: Phrase, before: str, previous: Link | None) -> bool:
+        typed, after = text[phrase.start : phrase.end], text[phrase.end :].lower()
+        if not after.strip(" .!?") and typed.lower() not in ("you", "too") and self._named_before.search(before):
             return True
         if typed in ("It", "Her", "Us", "Up") and _stands_alone(text, phrase):
             return True
+        listed = _is_listed(text, phrase, previous)
         if listed and not _CUE_BEFORE.search(before) and _SUBJECT_VERB.match(after):
             return False
-        return (capitalised and (cued or len(phrase.words) > 1) and ends) or (
-            is_subject and phrase.key in ("her", "us", "up", "them")
-        )
+        if phrase.key in ("her", "us", "up", "them") and _is_subject(before, after):
+            return True
+        capitalised = self._stands_out(text, phrase, before) and _ENDS_PHRASE.match(after)
+        return bool(capitalised and (listed or len(phrase.words) > 1 or _CUE_BEFORE.search(before)))
 
     @staticmethod
-    def _stands_out(text: str, phrase: _Phrase, opens_sentence: bool) -> bool:
+    def _stands_out(text: str, phrase: Phrase, before: str) -> bool:
         """Whether capitals mark the phrase: not the start of a sentence, shouting, or A Line Typed Like This."""
-        words = _WORD.findall(text, phrase.start, phrase.end)[opens_sentence:]
+        if text[phrase.start : phrase.end].islower():
+            return False
+        words = WORD.findall(text, phrase.start, phrase.end)[_opens_sentence(before) :]
         if not any(word[0].isupper() and word != "I" and not word.startswith("I'") for word in words):
             return False
-        preceding = _WORD.findall(text[: phrase.start][-_LOOK_BEHIND:])
+        preceding = WORD.findall(text[: phrase.start][-_LOOK_BEHIND:])
         if len(preceding) > 1 and preceding[-1][0].isupper() and not text[: phrase.start].rstrip().endswith(","):
             return False
         return not text.isupper()
@@ -309,8 +282,12 @@ class Linker:
         plain: Counter[str] = Counter()
         cued: Counter[str] = Counter()
         for piece in (piece for text in texts for piece in between(text, self.exact_links(text))):
-            for phrase in (phrase for phrases in self._phrases(piece, 0, len(piece)) for phrase in phrases):
-                if phrase.key in self.names.titles and not phrase.corrected:
+            for phrase in (
+                phrase
+                for phrases in find_phrases(self.names, piece, 0, len(piece), corrects=False)
+                for phrase in phrases
+            ):
+                if phrase.key in self.names.titles:
                     before, after = piece[: phrase.start][-_LOOK_BEHIND:].lower(), piece[phrase.end :].lower()
                     plain[phrase.key] += 1
                     cued[phrase.key] += bool(_CUE_BEFORE.search(before) and _ENDS_PHRASE.match(after))

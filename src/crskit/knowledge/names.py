@@ -47,8 +47,12 @@ class NameIndex:
         # A negative entry, ~item, is a short form of that item's title.
         self.titles: dict[str, tuple[int, ...]] = {}
         self._index_titles()
-        # A run of words that opens no name need not be followed further.
+        # Every way in which a name can begin. A run of words that is not among them need not be followed further.
         self.openings = {key[:OPENING_LETTERS] for keys in (self.titles, self.facts, self.surnames) for key in keys}
+        shorter = self.openings
+        for length in reversed(range(OPENING_LETTERS)):
+            shorter = {opening[:length] for opening in shorter}
+            self.openings |= shorter
         self.corrections = lru_cache(maxsize=50_000)(self._corrections)
 
     def _index_titles(self) -> None:

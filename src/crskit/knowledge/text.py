@@ -11,7 +11,7 @@ _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
 def split_words(text: str) -> list[str]:
     """Lower-case words and punctuation marks."""
-    return [token.lower() for token in TOKEN.findall(text.replace("’", "'"))]
+    return list(map(str.lower, TOKEN.findall(text.replace("’", "'"))))
 
 
 def name_key(name: str) -> str:

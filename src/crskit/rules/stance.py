@@ -16,8 +16,8 @@ _LIST_GOES_ON = re.compile(r"(?:\s*§(?: \w+)?\s*,)*\s*(?:§(?: \w+)?\s*,?\s*)?(
 def mask_names(text: str, links: Sequence[Link]) -> str:
     """Lower-case text with one mark in place of each link, so that the words of a title set off no rule."""
     pieces = [piece.replace(NAME, " ") for piece in between(text, links)]
-    masked = NAME.join(pieces).lower().replace("’", "'").replace("n't", " n't").strip()
-    return re.sub(r"\s+", lambda gap: "\n" if "\n" in gap[0] else " ", masked)
+    masked = NAME.join(pieces).lower().replace("’", "'").replace("n't", " n't")
+    return "\n".join(" ".join(words) for line in masked.split("\n") if (words := line.split()))
 
 
 def refusals(masked: str) -> list[bool]:
