@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 import torch
 from hypothesis import given
@@ -77,6 +79,20 @@ def test_the_bag_is_the_dense_mixture_times_w_ih_and_chitchat_has_none(model, to
     assert dense.any()
     assert_close(plan.bag, 8 * dense @ model.z_input.weight)
     assert not model.last_plan(batch | {"goal_ids": torch.zeros_like(batch["goal_ids"])}).bag.any()
+
+
+def test_z_adds_to_the_scores_of_its_items_and_of_the_holders_of_its_facts(model, tokenizer):
+    processor, catalog = model.processor(tokenizer), tokenizer.catalog
+    plan = model.last_plan(processor([processor.context([tokenizer.encode_message("user", "hi")], None)]))
+    fact, item = tokenizer.vocabulary.facts[0], 3
+    tokens = torch.tensor([[0, 20, tokenizer.first_item_id + item, *[tokenizer.fact_ids[fact.key]] * 2]])
+    # Both entities are then half present.
+    weights = torch.tensor([[0.5, 0.5, 0.003, 0.001, 0.002]])
+    with_z, without = (model.rank(replace(plan, z_tokens=tokens, z_weights=z))[0] for z in (weights, 0 * weights))
+    rarity, expected = model.facts.rarity()[0], torch.zeros(len(catalog))
+    expected[catalog.items_with(fact.key)] += (1 + rarity + rarity**2) / 2
+    expected[item] += 1 / 2
+    assert_close(with_z - without, expected)
 
 
 def test_the_loss_is_eq_3_to_5(model, tokenizer, dialogues):

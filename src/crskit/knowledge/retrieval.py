@@ -21,7 +21,7 @@ def _terms(text: str) -> list[str]:
 
 
 class FactIndex:
-    """Each document is one "item, relation, value" fact, indexed by its two entities and by the words of their names.
+    """Each document is one "item, relation, value" fact, found by its two entities or by the words of their names.
 
     Documents stand in order of the item's `priority`, which breaks the many ties between them.
     """
@@ -40,13 +40,18 @@ class FactIndex:
             ),
             key=lambda document: -priority[document[0]],
         )
+        # BM25 would score all of an entity's documents alike, so they are simply listed.
+        self._by_entity: dict[int | str | None, list[int]] = {}
+        for number, (item, _, fact) in enumerate(self.documents):
+            self._by_entity.setdefault(item, []).append(number)
+            self._by_entity.setdefault(fact.key, []).append(number)
         titles = [_terms(bare_title(title)) for title in catalog.titles]
-        corpus = [[f"@{item}", f"#{fact.key}", *titles[item], *_terms(fact.value)] for item, _, fact in self.documents]
+        corpus = [[*titles[item], *_terms(fact.value)] for item, _, fact in self.documents]
         # No length normalisation: a fact is no less relevant for belonging to a long title.
         self._bm25 = bm25s.BM25(b=0)
         if corpus:
             self._bm25.index(corpus, show_progress=False)
-        self._query = lru_cache(maxsize=200_000)(self._best)
+        self._by_words = lru_cache(maxsize=200_000)(self._best)
 
     def search(self, text: str, links: Sequence[Link]) -> list[int]:
         """Up to `limit` documents. Each linked name is a query, and they take turns, so that none crowds out the rest.
@@ -54,21 +59,17 @@ class FactIndex:
         A message that names nothing is searched by its unusual words, if some fact has two of them: one alone is
         too often the user's own name.
         """
-        queries: list[tuple[str, ...]] = [(f"#{link.fact.key}",) if link.fact else (f"@{link.item}",) for link in links]
-        queries = queries or [
-            tuple(dict.fromkeys(term for term in _terms(text) if term not in COMMON_WORDS))[:_MAX_WORDS]
-        ]
-        rounds = zip_longest(*map(self._query, queries))
+        if not links:
+            terms = dict.fromkeys(term for term in _terms(text) if term not in COMMON_WORDS)
+            return self._by_words(tuple(terms)[:_MAX_WORDS])
+        entities = (link.fact.key if link.fact else link.item for link in links)
+        rounds = zip_longest(*(self._by_entity.get(entity, [])[: self.limit] for entity in entities))
         return list(dict.fromkeys(found for row in rounds for found in row if found is not None))[: self.limit]
 
     def _best(self, terms: tuple[str, ...]) -> list[int]:
-        is_name = bool(terms) and terms[0].startswith(("@", "#"))
-        if not self.documents or (len(terms) < _MIN_WORDS and not is_name):
+        if not self.documents or len(terms) < _MIN_WORDS:
             return []
-        if is_name:
-            scores = self._bm25.get_scores(list(terms))
-        else:
-            by_term = np.array([self._bm25.get_scores([term]) for term in terms])
-            scores = by_term.sum(axis=0) * ((by_term > 0).sum(axis=0) >= _MIN_WORDS)
+        by_term = np.array([self._bm25.get_scores([term]) for term in terms])
+        scores = by_term.sum(axis=0) * ((by_term > 0).sum(axis=0) >= _MIN_WORDS)
         found = np.flatnonzero(scores > _MIN_SHARE_OF_BEST_SCORE * scores.max())
         return found[np.argsort(-scores[found], kind="stable")[: self.limit]].tolist()

@@ -58,25 +58,23 @@ def decode(
 
     A suggestion or a list cannot end before it has a slot, and small talk cannot have one.
     """
-    token = torch.full((len(acts),), BOS_ID, device=acts.device)
-    finished = torch.zeros_like(token, dtype=torch.bool)
-    slots = torch.zeros_like(token)
-    written: list[torch.Tensor] = []
-    for position in range(max_length):
-        allowed = acts
-        if position:
-            act = written[0]
-            offers = (act == SUGGEST_ID) | (act == LIST_ID)
-            room = (act == SUGGEST_ID) * _MAX_SLOTS_IN_SUGGESTION + (act == LIST_ID) + (act == FREE_ID) * max_length
-            allowed = (words & openers) if position == 1 else words.clone()
-            allowed[:, SLOT_ID] &= (slots < room) & (token != SLOT_ID)
-            allowed[:, EOS_ID] = (~offers | (slots > 0)) & (position > 1)
-        scores = step(token).masked_fill(~allowed, -torch.inf)
-        token = scores.argmax(dim=-1).masked_fill(finished, PAD_ID)
+    act = torch.where(acts, step(torch.full((len(acts),), BOS_ID, device=acts.device)), -torch.inf).argmax(dim=-1)
+    room = (act == SUGGEST_ID) * _MAX_SLOTS_IN_SUGGESTION + (act == LIST_ID) + (act == FREE_ID) * max_length
+    room = room * words[:, SLOT_ID]
+    may_end = (act != SUGGEST_ID) & (act != LIST_ID)
+    allowed, later = words & openers, words.clone()
+    allowed[:, SLOT_ID] &= room > 0
+    allowed[:, EOS_ID] = False
+    finished = torch.zeros_like(may_end)
+    written = [act]
+    for position in range(1, max_length):
+        token = torch.where(allowed, step(written[-1]), -torch.inf).argmax(dim=-1).masked_fill_(finished, PAD_ID)
         written.append(token)
-        slots = slots + (token == SLOT_ID)
-        finished = finished | (token == EOS_ID)
+        finished |= token == EOS_ID
         # Looking at `finished` stalls an accelerator, so there it is done only now and then.
         if (token.device.type == "cpu" or (position + 1) % _STEPS_BETWEEN_SYNCS == 0) and finished.all():
             break
+        is_slot = token == SLOT_ID
+        room, may_end, allowed = room - is_slot.long(), may_end | is_slot, later
+        allowed[:, SLOT_ID], allowed[:, EOS_ID] = (room > 0) & ~is_slot, may_end
     return [[token for token in row if token not in (PAD_ID, EOS_ID)] for row in torch.stack(written, dim=1).tolist()]

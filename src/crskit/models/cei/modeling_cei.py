@@ -186,12 +186,15 @@ class CEIForConversationalRecommendation(CRSPreTrainedModel):
         if not self.config.hierarchical:
             return logits
         config = self.config
-        z = logits.new_zeros(len(logits), config.num_tokens).scatter_add(1, plan.z_tokens, plan.z_weights.float())
-        z = z[:, config.num_words :]
-        of_items, of_facts = (z / (z + _HALF_PRESENT)).split([config.num_items, config.num_facts], dim=1)
-        rarity, weights = self.facts.rarity(), 10 * self.z_output.float()
-        of_facts = of_facts * (weights[1] + weights[2] * rarity + weights[3] * rarity**2)
-        return logits + weights[0] * of_items + self.facts.sum_over_facts(of_facts.T).T
+        entities, columns = (plan.z_tokens - config.num_words).clamp(min=-1).unique(return_inverse=True)
+        z = logits.new_zeros(len(logits), len(entities)).scatter_add(1, columns, plan.z_weights.float())
+        z = z / (z + _HALF_PRESENT)
+        is_item, is_fact = (entities >= 0) & (entities < config.num_items), entities >= config.num_items
+        facts, weights = entities[is_fact] - config.num_items, 10 * self.z_output.float()
+        rarity = self.facts.rarity()[facts]
+        of_facts = z[:, is_fact] * (weights[1] + weights[2] * rarity + weights[3] * rarity**2)
+        logits = logits.index_add(1, entities[is_item], weights[0] * z[:, is_item])
+        return logits + self.facts.part(None, facts).sum_over_facts(of_facts.T).T
 
     def embedding_penalty(self) -> torch.Tensor:
         tables = (self.words, self.users, self.goals) if self.config.hierarchical else (self.words,)
