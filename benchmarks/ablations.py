@@ -36,8 +36,9 @@ VARIANTS = {
     "no-graph": ("Default without the graph transformer", {}, {"graph_encoder": "none"}),
     "softmax": ("Default with softmax attention", {}, {"attention": "softmax"}),
     "no-positions": ("Default without Laplacian positions", {}, {"position_size": 0}),
-    # As large a share of the items as the default samples from a catalogue ten times this size.
-    "sampled": ("Default, trained as on a large catalogue", {}, {"sampled_items": 410}),
+    # The path of a large catalogue: with nearly the default's count of items, and with its share of ten ReDials.
+    "sampled-3400": ("Default, sampling 3,400 items in a step", {}, {"sampled_items": 3400}),
+    "sampled-410": ("Default, sampling 410 items in a step", {}, {"sampled_items": 410}),
     "paper": ("`paper` preset", PAPER, {}),
     "kgsf": (
         "KGSF-style (our re-implementation)",

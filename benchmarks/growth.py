@@ -2,7 +2,10 @@
 
 import argparse
 import random
+import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from itertools import accumulate
 
 import numpy as np
@@ -13,9 +16,12 @@ from transformers import pipeline
 import crskit
 from crskit.models.apcr.encoder import AdditiveAttention, SoftmaxAttention
 from crskit.models.apcr.processing_apcr import APCRProcessor
+from crskit.training.reducing import reduce_apcr
+from crskit.training.trainer import APCRTrainer
 
 REDIAL = {"items": 6924, "people": 12_000, "graph nodes": 40_000, "triples": 150_000, "dialogues": 10_000}
 LENGTHS = (256, 512, 1024, 2048, 4096, 8192)
+_TRAINING_ONLY = {"eval_strategy": "no", "save_strategy": "no", "load_best_model_at_end": False}
 _SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
 
 
@@ -48,8 +54,8 @@ def make_dialogues(rng: random.Random, catalog: crskit.Catalog, count: int) -> l
     ]
 
 
-def at_scale(scale: int) -> dict:
-    rng, sizes = random.Random(0), {name: size * scale for name, size in REDIAL.items()}
+def time_stages(scale: float) -> dict:
+    rng, sizes = random.Random(0), {name: round(size * scale) for name, size in REDIAL.items()}
     catalog = make_catalog(rng, sizes["items"])
     catalog.facts = {"person": [[f"Person {rng.randrange(sizes['people'])}x" for _ in range(6)] for _ in catalog.ids]}
     # Popular nodes have many edges, as in real graphs.
@@ -58,31 +64,46 @@ def at_scale(scale: int) -> dict:
         for _ in range(sizes["triples"])
     ]
     dialogues = make_dialogues(rng, catalog, sizes["dialogues"])
-    marks = [now()]
-    tokenizer = crskit.CRSTokenizer.train(catalog, dialogues, min_fact_items=2)
-    marks.append(now())
-    model = crskit.build_apcr(tokenizer, entity_triples=triples).to(DEVICE).train()
-    marks.append(now())
-    processor = APCRProcessor(tokenizer, model.config, 1.0, 0.0, crskit.APCRArguments.replies_per_dialogue)
-    examples = [
-        e for dialogue in dialogues for e in processor.examples(tokenizer.encode_messages(dialogue["messages"]))
-    ]
-    marks.append(now())
-    optimizer = torch.optim.AdamW(model.parameters(), fused=True)
-    size = crskit.APCRArguments().batch_size_for(len(tokenizer), len(examples))
+    args, row = crskit.APCRArguments(), {}
 
-    def step(start: int) -> None:
-        model(
-            **{name: tensor.to(DEVICE) for name, tensor in processor(examples[start : start + size]).items()}
-        ).loss.backward()
-        optimizer.step()
-        optimizer.zero_grad()
+    @contextmanager
+    def stage(name: str) -> Iterator[None]:
+        start = now()
+        yield
+        row[f"{name}, s"] = now() - start
 
-    row = dict(zip(("tokenizer, s", "graph and model, s", "encoding, s"), np.diff(marks).tolist(), strict=True))
-    row["training epoch, s"] = float(np.median(durations(step, range(0, size * 8, size)))) * len(examples) / size
+    with stage("tokenizer"):
+        tokenizer = crskit.CRSTokenizer.train(catalog, dialogues, min_fact_items=args.min_fact_items)
+    text_vectors = np.random.default_rng(0).standard_normal((len(tokenizer), 384), dtype=np.float32) / 20
+    with stage("graph and model"):
+        model = crskit.build_apcr(tokenizer, entity_triples=triples, text_vectors=text_vectors)
+    processor = APCRProcessor(
+        tokenizer, model.config, args.user_target_weight, args.later_target_weight, args.replies_per_dialogue
+    )
+    with stage("encoding"):
+        examples = [e for d in dialogues for e in processor.examples(tokenizer.encode_messages(d["messages"]))]
+    args.batch_size = args.batch_size_for(len(tokenizer), len(examples))
+    for name, epochs, collator in (
+        ("pretraining", args.pretraining_epochs, lambda batch: processor(batch) | {"pretraining": True}),
+        ("training epoch", 1, processor),
+    ):
+        with tempfile.TemporaryDirectory() as folder, redirect_stdout(sys.stderr):
+            schedule = args.for_trainer(folder, num_train_epochs=epochs, **_TRAINING_ONLY)
+            trainer = APCRTrainer(model, schedule, train_dataset=examples, data_collator=collator)
+            with stage(name):
+                trainer.train_or_resume()
+    with stage("reducing"):
+        reduce_apcr(model, tokenizer)
+    row["all stages, s"] = sum(row.values())
     recommend = pipeline("conversational-recommendation", model=model, tokenizer=tokenizer)
-    chats = [dialogue["messages"][:5] for dialogue in dialogues[:40]]
-    return row | {"rank, s": float(np.median(durations(lambda chat: recommend(chat, generate_response=False), chats)))}
+    ranks = durations(lambda d: recommend(d["messages"][:5], generate_response=False), dialogues[:100])
+    return row | {"rank ms, median": 1000 * float(np.median(ranks))}
+
+
+def at_scale(scale: int) -> dict:
+    # Imports and first calls would weigh on the small run alone, and flatter the ratio.
+    time_stages(0.02)
+    return time_stages(scale)
 
 
 def save_million(folder: str) -> dict:
@@ -118,7 +139,7 @@ def plot(report: dict, path: str) -> None:
     figure = Figure(figsize=(11, 3.8), layout="constrained")
     left, right = figure.subplots(1, 2)
     for name, row in report["Growth"].items():
-        left.loglog([1, 10], [1, row["ratio"]], marker="o", label=name.split(",")[0])
+        left.loglog([1, 10], [1, row["ratio"]], marker="o", label=name.split(",")[0].removesuffix(" ms"))
     left.loglog([1, 10], [1, 10], "k:", label="linear")
     left.set(xlabel="Catalogue, graph and dialogues, in ReDials", ylabel="Time or memory, relative", title="Growth")
     for name, row in report["Attention, ms by tokens"].items():
@@ -134,7 +155,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--plot", help="A PNG file to write")
     args = parser.parse_args()
-    small, large = isolated(at_scale, 1), isolated(at_scale, 10)
+    # The small run comes before and after the large one, since a machine's speed drifts.
+    before, large, after = (isolated(at_scale, scale) for scale in (1, 10, 1))
+    small = {name: (before[name] + after[name]) / 2 for name in before}
     report = {
         "Growth": {name: {"1x": small[name], "10x": large[name], "ratio": large[name] / small[name]} for name in small}
     }
