@@ -22,6 +22,7 @@ from crskit.training.trainer import APCRTrainer
 REDIAL = {"items": 6924, "people": 12_000, "graph nodes": 40_000, "triples": 150_000, "dialogues": 10_000}
 LENGTHS = (256, 512, 1024, 2048, 4096, 8192)
 _TRAINING_ONLY = {"eval_strategy": "no", "save_strategy": "no", "load_best_model_at_end": False}
+_GENRES = ("action", "comedy", "crime", "drama", "fantasy", "horror", "musical", "mystery", "romance", "western")
 _SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
 
 
@@ -43,9 +44,8 @@ def make_dialogues(rng: random.Random, catalog: crskit.Catalog, count: int) -> l
     frequencies = list(accumulate(1 / rank for rank in range(1, len(words) + 1)))
 
     def message(turn: int) -> dict:
-        text = " ".join(rng.choices(words, cum_weights=frequencies, k=12)) + f" @{rng.choice(catalog.ids)}" * (
-            rng.random() < 0.6
-        )
+        text = " ".join(rng.choices(words, cum_weights=frequencies, k=12))
+        text += f" {rng.choice(_GENRES)}" * (rng.random() < 0.1) + f" @{rng.choice(catalog.ids)}" * (rng.random() < 0.6)
         return {"role": ("user", "assistant")[turn % 2], "content": text}
 
     return [
@@ -57,7 +57,10 @@ def make_dialogues(rng: random.Random, catalog: crskit.Catalog, count: int) -> l
 def time_stages(scale: float) -> dict:
     rng, sizes = random.Random(0), {name: round(size * scale) for name, size in REDIAL.items()}
     catalog = make_catalog(rng, sizes["items"])
-    catalog.facts = {"person": [[f"Person {rng.randrange(sizes['people'])}x" for _ in range(6)] for _ in catalog.ids]}
+    catalog.facts = {
+        "person": [[f"Person {rng.randrange(sizes['people'])}x" for _ in range(6)] for _ in catalog.ids],
+        "genre": [rng.sample(_GENRES, 2) for _ in catalog.ids],
+    }
     # Popular nodes have many edges, as in real graphs.
     triples = [
         (f"@{rng.choice(catalog.ids)}", f"r{rng.randrange(50)}", f"n{int(sizes['graph nodes'] * rng.random() ** 4)}")

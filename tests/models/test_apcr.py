@@ -186,22 +186,19 @@ def test_some_rows_of_the_table_are_computed_as_in_the_whole(model):
 
 
 def test_a_step_on_a_large_catalogue_reads_only_the_rows_near_its_batch():
-    size = 2000
-    catalog = crskit.Catalog(
-        [str(n) for n in range(size)],
-        [f"Title {n}" for n in range(size)],
-        {"by": [[f"P{n // 2}"] for n in range(size)]},
-    )
+    size = 6000
+    facts = {"by": [[f"P{n // 2}"] for n in range(size)], "genre": [["drama"]] * size}
+    catalog = crskit.Catalog([str(n) for n in range(size)], [f"Title {n}" for n in range(size)], facts)
     tokenizer = crskit.CRSTokenizer.train(catalog, [])
     model = build(tokenizer, sampled_items=20).train()
-    batch = make_batch(
-        model, tokenizer, [[tokenizer.encode_message(*m) for m in (("user", "@7"), ("assistant", "@9"))]]
-    )
+    dialogue = [tokenizer.encode_message("user", "a drama like @700"), tokenizer.encode_message("assistant", "@900")]
+    batch = make_batch(model, tokenizer, [dialogue])
     rows = []
     model.vectors.text_input.register_forward_hook(lambda module, inputs, output: rows.append(len(output)))
     model(**batch).loss.backward()
     assert 0 < sum(rows) < len(tokenizer) / 10
-    assert model.vectors.entity_graph.last_encoding[[7, 9]].any(dim=1).all()
+    # The first node after the items is the commonest fact.
+    assert model.vectors.entity_graph.last_encoding[[700, 900, size]].any(dim=1).all()
 
 
 def test_sampled_reply_words_estimate_the_whole_vocabularys_loss(tokenizer, dialogues):

@@ -12,6 +12,7 @@ from .encoder import feed_forward
 
 SCORE_LIMIT = 5.0
 _MIN_SHARD_NODES = 64
+_SAMPLED_NEIGHBOURS = 128
 _RGCN_BASES = 8
 
 
@@ -129,6 +130,11 @@ class GraphEncoder(nn.Module):
         if len(self.layers) > 1:
             return Subgraph(centres, self.edges, torch.ones_like(centres))
         edges = self.edges[:, centres[self.edges[1]]]
+        if self.training and not wanted.all():
+            # One genre's edges would bring in much of the catalogue, so a node keeps its loop and a sample of the rest.
+            degrees = torch.bincount(edges[1])[edges[1]]
+            is_drawn = torch.rand(len(degrees), device=edges.device) * degrees < _SAMPLED_NEIGHBOURS
+            edges = edges[:, is_drawn | (edges[0] == edges[1])]
         return Subgraph(centres, edges, centres.index_fill(0, edges[0], True))
 
     def forward(
