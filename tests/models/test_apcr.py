@@ -178,6 +178,23 @@ def test_a_batch_in_parts_has_the_loss_and_gradients_of_the_whole(tokenizer, dia
     assert_close(*results, atol=1e-5, rtol=1e-4)
 
 
+def test_a_part_may_lack_targets_or_replies(model, tokenizer, monkeypatch):
+    rows = [(("user", "hello"), ("assistant", "hello")), (("assistant", "hello"), ("user", "I love @1"))]
+    batch = make_batch(model, tokenizer, [[tokenizer.encode_message(*message) for message in row] for row in rows])
+    monkeypatch.setattr(modeling_apcr, "_CPU_PART_TOKENS", 1)
+    model.train()(**batch).loss.backward()
+    assert all(parameter.grad is None or parameter.grad.isfinite().all() for parameter in model.parameters())
+
+
+def test_a_step_on_a_large_catalogue_drops_the_cached_table(tokenizer, dialogues):
+    model = build(tokenizer, graph_encoder="none", sampled_items=8)
+    optimizer = torch.optim.AdamW(model.parameters(), fused=True)
+    before = model.read(tokenizer, dialogues[:1], [None]).item_vectors
+    model.train()(**make_batch(model, tokenizer, dialogues)).loss.backward()
+    optimizer.step()
+    assert not torch.equal(model.eval().read(tokenizer, dialogues[:1], [None]).item_vectors, before)
+
+
 def test_some_rows_of_the_table_are_computed_as_in_the_whole(model):
     whole = model.vectors.compute()
     for share in (0.02, 0.3):

@@ -55,6 +55,8 @@ class TokenVectors(nn.Module):
         # One lookup for all, since each lookup's gradient is as large as the table.
         config, flat = self.config, torch.cat([part.flatten() for part in ids])
         if self.training and not config.reduced and is_worth_sampling(config.num_items, config.sampled_items):
+            # A fused optimiser changes weights without changing their versions.
+            self._cache = None
             wanted = flat.new_zeros(config.num_tokens, dtype=torch.bool).index_fill_(0, flat, True)
             table, flat = self.compute(wanted), ranks_among(wanted)[flat]
         else:
