@@ -1,3 +1,5 @@
+from copy import deepcopy
+
 import numpy as np
 import pytest
 import torch
@@ -184,6 +186,16 @@ def test_a_part_may_lack_targets_or_replies(model, tokenizer, monkeypatch):
     monkeypatch.setattr(modeling_apcr, "_CPU_PART_TOKENS", 1)
     model.train()(**batch).loss.backward()
     assert all(parameter.grad is None or parameter.grad.isfinite().all() for parameter in model.parameters())
+
+
+def test_a_training_step_in_bfloat16_has_nearly_the_same_loss(model, tokenizer, dialogues):
+    batch, losses = make_batch(model, tokenizer, dialogues), []
+    for half in (False, True):
+        torch.manual_seed(0)
+        with torch.autocast("cpu", torch.bfloat16, enabled=half):
+            losses.append(deepcopy(model).train()(**batch).loss)
+        losses[-1].backward()
+    assert_close(*losses, rtol=0.02, atol=0)
 
 
 def test_a_step_on_a_large_catalogue_drops_the_cached_table(tokenizer, dialogues):

@@ -50,7 +50,8 @@ catalog = crskit.load_catalog(SAMPLE / "movies.csv")
 arguments = crskit.APCRArguments(
     str(output / "apcr"), epochs=2, batch_size=8, generated_dialogues=70, text_encoder="none"
 )
-crskit.train_apcr(crskit.APCRData(catalog, [], chats(catalog, 11)), arguments, TINY_APCR)
+# With sampled items, the processes learn through different rows of the table.
+crskit.train_apcr(crskit.APCRData(catalog, [], chats(catalog, 11)), arguments, TINY_APCR | {"sampled_items": 8})
 arguments = crskit.CEIArguments(str(output / "cei"), epochs=1, episodes=32, rollout_batch_size=8, num_workers=1)
 crskit.train_cei(crskit.load_ratings(SAMPLE / "ratings.csv", catalog), arguments, TINY_CEI)
 (output / f"process-{processes().process_index}.json").write_text(json.dumps(record))
