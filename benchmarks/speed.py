@@ -173,6 +173,17 @@ def startup(model: str) -> dict:
     )
 
 
+def measure(args: argparse.Namespace, kind: str, source: str) -> tuple[dict, dict]:
+    """Our figures and the baseline's. Each pair is taken back to back, since a machine's speed drifts."""
+    ours, theirs = {}, {}
+    for part, *options in [*[(rollouts,)] * (kind == "cei"), (training, kind), (inference, kind)]:
+        for row, slow in ((ours, False), (theirs, True)):
+            row |= isolated(part, args, *options, slow)
+    for row in (ours, theirs):
+        row["inference peak GB"] = row.pop("peak GB")
+    return ours | startup(source), theirs
+
+
 def compare(ours: dict, theirs: dict) -> dict:
     rows = {}
     for name, value in ours.items():
@@ -188,20 +199,19 @@ def main() -> None:
     parser.add_argument("--movielens", help="The release that the CEI checkpoint was trained on")
     parser.add_argument("--facts")
     parser.add_argument("--cei", required=True, help="A checkpoint from examples/train_cei.py")
+    parser.add_argument("--rounds", type=int, default=3, help="Each figure is the median of so many measurements")
     args = parser.parse_args()
     report = {}
     with tempfile.TemporaryDirectory() as scratch:
         args.scratch = Path(scratch)
         isolated(prepare, args)
         for kind, source in (("apcr", str(crskit.BUNDLED_MODEL)), ("cei", args.cei)):
+            rounds = [measure(args, kind, source) for _ in range(args.rounds)]
             ours, theirs = (
-                isolated(training, args, kind, slow) | isolated(inference, args, kind, slow) for slow in (False, True)
+                {name: float(np.median([row[name] for row in side])) for name in side[0]}
+                for side in zip(*rounds, strict=True)
             )
-            if kind == "cei":
-                ours, theirs = (isolated(rollouts, args, slow) | row for slow, row in ((False, ours), (True, theirs)))
-            for row in (ours, theirs):
-                row["inference peak GB"] = row.pop("peak GB")
-            report[kind.upper()] = compare(ours | startup(source), theirs)
+            report[kind.upper()] = compare(ours, theirs)
     print(f"{hardware()}; float32 matrix rate {matrix_rate(torch.float32) / 1e9:.0f} GFLOP/s\n")
     print(crskit.format_report(report))
 
