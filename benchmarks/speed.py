@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -176,9 +177,10 @@ def startup(model: str) -> dict:
 def measure(args: argparse.Namespace, kind: str, source: str) -> tuple[dict, dict]:
     """Our figures and the baseline's. Each pair is taken back to back, since a machine's speed drifts."""
     ours, theirs = {}, {}
-    for part, *options in [*[(rollouts,)] * (kind == "cei"), (training, kind), (inference, kind)]:
-        for row, slow in ((ours, False), (theirs, True)):
-            row |= isolated(part, args, *options, slow)
+    parts = [partial(rollouts, args)] if kind == "cei" else []
+    for part in (*parts, partial(training, args, kind), partial(inference, args, kind)):
+        ours |= isolated(part, False)
+        theirs |= isolated(part, True)
     for row in (ours, theirs):
         row["inference peak GB"] = row.pop("peak GB")
     return ours | startup(source), theirs

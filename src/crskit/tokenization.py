@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import repeat
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -170,7 +169,7 @@ class CRSTokenizer(PreTrainedTokenizer):
                 refused_places.add(len(ids))
             ids += self._word_ids(text[link.start : link.end]) if entity is None else [entity]
         ids += self._word_ids(last)
-        flags = tuple(map(refused_places.__contains__, range(len(ids))))
+        flags = tuple(place in refused_places for place in range(len(ids)))
         return EncodedMessage(role, text, tuple(ids), flags, tuple(links), tuple(link_refused))
 
     def entity_id(self, link: Link) -> int | None:
@@ -179,10 +178,8 @@ class CRSTokenizer(PreTrainedTokenizer):
         return None if link.item is None else self.first_item_id + link.item
 
     def _word_ids(self, text: str) -> list[int]:
-        ids: list[int] = []
-        for line in text.split("\n"):
-            ids += NEWLINE_ID, *map(self.word_ids.get, split_words(line), repeat(UNK_ID))
-        return ids[1:]
+        lines = [[self.word_ids.get(word, UNK_ID) for word in split_words(line)] for line in text.split("\n")]
+        return [token for line in lines for token in (NEWLINE_ID, *line)][1:]
 
     def template(self, message: EncodedMessage) -> list[str]:
         """A reply's words, with a slot for each item. Lines that end without punctuation get a full stop."""
