@@ -36,13 +36,14 @@ Result = dict[str, Any]
 class Budget:
     """What differs from the `paper` preset, in `APCRArguments` and in the config; the search; and the figures' points.
 
-    The search tries each rate with the first dropout, and then the other dropouts with the best rate. On a
-    GPU the run at full size has no limit of hours. A smoke run takes only so many `dialogues`, and edges to match.
+    The search starts with the two middle rates, goes on outwards while that helps, and then tries the other dropouts
+    with the best rate. On a GPU the run at full size has no limit of hours. A smoke run takes only so many
+    `dialogues`, and edges to match.
     """
 
     arguments: Mapping[str, Any] = field(default_factory=dict)
     settings: Mapping[str, Any] = field(default_factory=dict)
-    rates: tuple[float, ...] = (1.5e-4, 5e-4, 1.5e-3)
+    rates: tuple[float, ...] = (5e-5, 1.5e-4, 5e-4, 1.5e-3)
     dropouts: tuple[float, ...] = (0.1, 0.4)
     position_sizes: tuple[int, ...] = (1, 5, 10, 15, 20, 25, 30)
     heads: tuple[int, ...] = (1, 2, 5, 10, 15, 20, 25)
@@ -67,7 +68,7 @@ TWO_CORES = Budget(
         "reply_vocab_size": 3000,
         "sampled_words": 300,
     },
-    rates=(2e-3, 6e-3, 2e-2),
+    rates=(2e-4, 6e-4, 2e-3, 6e-3, 2e-2, 6e-2),
     position_sizes=(1, 5, 25),
     heads=(1, 2, 5),
 )
@@ -179,8 +180,13 @@ class Runs:
         def best(trials: Sequence[Trial]) -> Trial:
             return max(trials, key=lambda trial: max(self._trained(trial)["validation"]))
 
-        first = best([Trial(key, rate, self.budget.dropouts[0], self.seeds[0]) for rate in self.budget.rates])
-        return best([replace(first, dropout=dropout) for dropout in self.budget.dropouts])
+        ladder = [Trial(key, rate, self.budget.dropouts[0], self.seeds[0]) for rate in self.budget.rates]
+        middle = len(ladder) // 2
+        found, place = best(ladder[max(middle - 1, 0) : middle + 1]), None
+        while place != ladder.index(found):
+            place = ladder.index(found)
+            found = best(ladder[max(place - 1, 0) : place + 2])
+        return best([replace(found, dropout=dropout) for dropout in self.budget.dropouts])
 
     def _trained(self, trial: Trial) -> Result:
         return self._once(trial.name, partial(self._train, trial))
