@@ -92,7 +92,7 @@ def new_search(old: Search, turn: int, update: Update) -> Search:
 
 def with_wishes(search: Search, turn: int, update: Update, compared: Sequence[int], matcher: Matcher) -> Search:
     """`compared` are the items that "newer" means newer than."""
-    wishes, order = [wish for wish in search.wishes if not wish.is_absent], search.order
+    wishes, order = [wish for wish in search.wishes if not wish.is_absent or wish.kind == Kind.THING], search.order
     heard = map(_with_seen_names_refused, update.wishes) if matcher.catalog.is_of_works else update.wishes
     said = [wish for wish in heard if wish.stance not in (Stance.NEUTRAL, Stance.SEEN)]
     if update.intent in QUESTIONS:

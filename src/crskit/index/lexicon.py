@@ -26,6 +26,8 @@ _IN_A_COLUMN, _AS_A_CATEGORY, _IN_A_TEXT, _SAID_TO_BE_LACKING = 0.9, 0.6, (0.75,
 _OF_A_TYPO, _OF_A_CLIPPED_WORD, _OF_AN_OPENING, _OF_THE_SAME_MEANING, _OF_A_SORT = 0.9, 0.7, 0.55, 0.9, 0.85
 # By the cosine of two words' vectors.
 _ALIKE_FROM, _ONE_ROOT_FROM, _SAME_FROM, _MAX_ALIKE = 0.4, 0.55, 0.87, 10
+# A shop that says both "cat" and "dog" means two things by them.
+_BESIDE_THE_WORD_ITSELF = 0.5
 _MIN_LETTERS, _LETTERS_FOR_TWO_TYPOS = 4, 8
 _CACHED_STRENGTHS = 4_000_000
 _MAX_TERMS, _LONGEST_PHRASE, _MAX_NAMESAKES = 40, 4, 3
@@ -155,7 +157,10 @@ class Lexicon:
             cosines = products(known[1], known[2], np.multiply(*self.knowledge.coded([word]))[0])
             near = np.flatnonzero(cosines > _ALIKE_FROM)
             near = near[np.argsort(-cosines[near])[:_MAX_ALIKE]]
-            return _strongest(found, {known[0][row]: _strength(word, known[0][row], cosines[row]) for row in near})
+            alike = {known[0][row]: _strength(word, known[0][row], cosines[row]) for row in near}
+            if word in self.ids:
+                alike = {other: s if s > SURE else s * _BESIDE_THE_WORD_ITSELF for other, s in alike.items()}
+            return _strongest(found, alike)
         if word.isalpha() and len(word) >= _MIN_LETTERS:
             openings = (word[:length] for length in range(_MIN_LETTERS, len(word)))
             clipped = (*self._opened_by(word), *filter(self.ids.__contains__, openings))

@@ -36,7 +36,8 @@ class Selection:
 
 
 def select(state: State, matcher: Matcher, finder: Finder, allowed: np.ndarray) -> Selection:
-    """Refusals always hold. A request that would leave nothing is set aside: the oldest first, and the thing last.
+    """Refusals always hold. A request that would leave nothing is set aside: the oldest first, and last
+    whom it is for and the thing.
 
     Of those made together, a number gives way first, since it can be nearly met, and then the narrowest.
     """
@@ -50,9 +51,10 @@ def select(state: State, matcher: Matcher, finder: Finder, allowed: np.ndarray) 
         elif wish is state.thing and finder.uses_words and not wish.is_absent:
             masks[wish], kept[wish] = map(catalog.for_offers, _being(wish, finder))
 
-    def priority(wish: Wish) -> tuple[bool, int, bool, int]:
+    def priority(wish: Wish) -> tuple[bool, bool, int, bool, int]:
         is_number = bool(wish.constraint and wish.constraint.ranges)
-        return wish.kind != Kind.THING, -wish.turn, is_number, -int(np.count_nonzero(masks[wish]))
+        width = int(np.count_nonzero(masks[wish]))
+        return wish.kind != Kind.THING, wish.column != AUDIENCE, -wish.turn, is_number, -width
 
     sure, unmet = allowed & fitting, []
     for wish in sorted(masks, key=priority):

@@ -64,7 +64,7 @@ class Quantities:
         # In a shop that charges dollars, pounds are more likely a weight.
         is_payable = catalog.price_column and self._in_unit(amount, catalog.price_column)
         is_money = currency_of(amount.unit) or (as_price > 0.5 and may_be_money and is_payable)
-        column = None if is_money else self._column_of(amount, around, is_bound or as_limit > 0.5)
+        column = None if is_money else self._column_of(amount, around, is_bound, as_limit > 0.5)
         if not column and is_bound and is_counted and as_limit > 0.5 and not is_money:
             column, amount = TITLE, replace(amount, unit=counted)
         elif not column and (is_money or (is_bound and may_be_money and (as_price > _MIN_SHARE or is_ceiling))):
@@ -104,7 +104,7 @@ class Quantities:
         is_held = (self.catalog.offers.number_columns[column] == value).any()
         return Range(value, value) if is_held else Range(value * (1 - _AROUND), value * (1 + _AROUND))
 
-    def _column_of(self, amount: Amount, around: str, is_limit: bool) -> str | None:
+    def _column_of(self, amount: Amount, around: str, is_bound: bool, is_limit: bool) -> str | None:
         """Of the columns that its unit and its size allow, the one that the words `around` it speak of."""
         named = {
             *self.columns.named_in(around),
@@ -115,7 +115,7 @@ class Quantities:
             span = self._in_unit(amount, column)
             if span and least / _PLAUSIBLE_WITHIN <= span.high and span.low <= most * _PLAUSIBLE_WITHIN:
                 is_inside, has_its_unit = least <= span.low <= most, bool(amount.unit and self._unit_of(column))
-                if is_inside or is_limit:
+                if (is_inside or is_bound or is_limit) and (is_bound or has_its_unit or column in named):
                     evidence[column] = (
                         _NAMED * (column in named) + _ITS_UNIT * has_its_unit + _AMONG_ITS_VALUES * is_inside
                     )

@@ -234,12 +234,9 @@ class SpanReader:
         is_need = is_all and len(telling) >= _MIN_TELLING_WORDS
         if self.finder.uses_words:
             lexicon = self.names.lexicon
-            is_a_keyword = len(said) <= _WORDS_OF_A_QUERY or (len(telling) == 1 and len(said) <= 2 * _WORDS_OF_A_QUERY)
-            if (
-                is_a_keyword
-                and not self._is_any(text)
-                and lexicon.having(text, in_names=len(said) > _WORDS_OF_A_QUERY).any()
-            ):
+            is_short = len(said) <= _WORDS_OF_A_QUERY
+            is_a_keyword = (is_short and (is_all or words == telling)) or (is_all and not telling[1:])
+            if is_a_keyword and not self._is_any(text) and lexicon.having(text, not (is_short and is_all)).any():
                 # In a few words, nothing is said in passing.
                 return Wish(Stance.WANTED, text, Kind.VALUE, end=len(tagged.text))
             is_found = is_all and (
