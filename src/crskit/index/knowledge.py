@@ -16,8 +16,9 @@ BUNDLED_KNOWLEDGE = BUNDLED / "search" / "knowledge.safetensors"
 BUNDLED_WEIGHTS = BUNDLED / "search" / "weights.json"
 # Whether a word of a title says what the thing is depends on the words at these distances from it.
 NEIGHBOURS = (-2, -1, 0, 1, 2)
-# One network moves a need towards the goods that meet it. The other brings the wordings of a question together.
-NEEDS, QUESTIONS = "needs", "questions"
+# Small networks. They move a need towards the goods that meet it, bring the wordings of a question together, and find
+# what a title's thing is.
+NEEDS, QUESTIONS, KINDS = "needs", "questions", "kinds"
 # A title's thing seldom comes after one of these.
 _BREAKS = frozenset({PAUSE, STOP, "for", "with", "in", "by", "w", "to"})
 _MAX_BREAKS = 3
@@ -56,9 +57,8 @@ class Knowledge:
 
     def kind_strengths(self, titles: Terms, words: Sequence[str]) -> np.ndarray:
         """For each term of the titles, how likely it is to say what the thing is, beside its title's likeliest."""
-        weights = unpacked_rows(self.tensors, "kind.words").T
-        by_word = np.vstack([self.traits(words[at : at + 4096]) @ weights for at in range(0, len(words), 4096)])
-        logits = self.tensors["kind.breaks"][breaks_before(titles, words)]
+        by_word = np.vstack([self._run(KINDS, self.traits(words[at : at + 4096])) for at in range(0, len(words), 4096)])
+        logits = self.tensors[f"{KINDS}.breaks"][breaks_before(titles, words)]
         for column, distance in enumerate(NEIGHBOURS):
             logits += by_word[neighbours(titles, distance, words.index(END)), column]
         starts = np.flatnonzero(np.diff(titles.texts, prepend=-1))
@@ -66,13 +66,16 @@ class Knowledge:
 
     def moved(self, vectors: np.ndarray, adapter: str) -> np.ndarray:
         """The search encoder's vectors, after the small network of this name."""
-        first, last = self._adapters[adapter]
-        moved = vectors + np.maximum(vectors @ first + self.tensors[f"{adapter}.0.bias"], 0) @ last
+        moved = vectors + self._run(adapter, vectors)
         return moved / np.linalg.norm(moved, axis=-1, keepdims=True)
 
+    def _run(self, network: str, vectors: np.ndarray) -> np.ndarray:
+        first, last = self._layers[network]
+        return np.maximum(vectors @ first + self.tensors[f"{network}.0.bias"], 0) @ last
+
     @cached_property
-    def _adapters(self) -> dict[str, list[np.ndarray]]:
-        names = (name for name in (NEEDS, QUESTIONS) if f"{name}.0.bias" in self.tensors)
+    def _layers(self) -> dict[str, list[np.ndarray]]:
+        names = (name for name in (NEEDS, QUESTIONS, KINDS) if f"{name}.0.bias" in self.tensors)
         return {name: [unpacked_rows(self.tensors, f"{name}.{layer}.weight").T for layer in (0, 2)] for name in names}
 
 

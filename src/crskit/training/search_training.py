@@ -72,7 +72,9 @@ def train_knowledge(
     known = [good for number, good in enumerate(goods) if number % _ONE_IN]
     tensors = word_vectors(goods, (cell for line in taxonomy for cell in line.split("\t")[1:]))
     tensors |= sorts_table(sorts, goods)
-    tensors |= kind_weights(known, Knowledge(tensors)) | need_weights(known, _lines(data / "esci-queries.txt.gz")[::4])
+    categories = {line.split("\t")[1].rpartition(" > ")[2] for line in _lines(data / "taxonomy-categories.tsv.gz")}
+    tensors |= kind_weights(known, sorted(categories), Knowledge(tensors))
+    tensors |= need_weights(known, _lines(data / "esci-queries.txt.gz")[::4])
     tensors |= question_weights(faqs)
     with replacing(BUNDLED_KNOWLEDGE) as unfinished:
         unfinished.write_bytes(save(tensors))

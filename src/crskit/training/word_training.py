@@ -1,5 +1,6 @@
 """Teaching search about words, titles and needs, from the model-written goods of `corpus/goods`."""
 
+import random
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -13,12 +14,12 @@ from ..datasets.goods import Good
 from ..evaluation.reading import share
 from ..index.encoders import bundled_encoders
 from ..index.int8 import pack
-from ..index.knowledge import NEEDS, NEIGHBOURS, Knowledge, breaks_before, neighbours
+from ..index.knowledge import KINDS, NEEDS, NEIGHBOURS, Knowledge, breaks_before, neighbours
 from ..index.terms import END, Spellings, Terms, is_telling, telling_terms, terms_of
 from ..models.parts.tensors import float_weights
 
 _WORD_SIZE, _PULL_OF_A_SYNONYM, _OF_A_LOOSE_SYNONYM = 192, 0.45, 0.3
-_KIND_STEPS, _KIND_DECAY = 200, 2e-4
+_KIND_STEPS, _KIND_DECAY, _KIND_HIDDEN_SIZE = 200, 1.5e-4, 96
 _HIDDEN_SIZE, _NEED_EPOCHS, _BATCH, _SHARPNESS, _KEEPING = 768, 12, 128, 25.0, 2.0
 
 
@@ -72,28 +73,38 @@ def _unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)
 
 
-def _marked_titles(goods: Sequence[Good]) -> tuple[Terms, list[str], np.ndarray]:
+def _titles(goods: Sequence[Good]) -> list[str]:
+    return [title for good in goods for title in good.titles if "]" in title]
+
+
+def _marked(titles: Sequence[str]) -> tuple[Terms, list[str], np.ndarray]:
     """The titles, their words, and the place among all their terms of each title's last marked one."""
-    titles = [title for good in goods for title in good.titles if "]" in title]
     terms = Terms.of(map(_bare, titles), spellings := Spellings())
     starts = np.flatnonzero(np.diff(terms.texts, prepend=-1))
     return terms, list(spellings), starts + [len(terms_of(_bare(title.partition("]")[0]))) - 1 for title in titles]
 
 
-def kind_weights(goods: Sequence[Good], knowledge: Knowledge) -> dict[str, np.ndarray]:
-    """A softmax over each title's terms."""
-    terms, words, marked = _marked_titles(goods)
+def kind_weights(goods: Sequence[Good], categories: Iterable[str], knowledge: Knowledge) -> dict[str, np.ndarray]:
+    """A softmax over each title's terms. Put into the titles, `categories` teach that a desk lamp is a lamp."""
+    rng, titles = random.Random(0), _titles(goods)
+    framed = ((name, rng.choice(titles)) for name in categories if _is_plain(name))
+    refilled = [f"{title.partition('[')[0]}[{name}]{title.rpartition(']')[2]}" for name, title in framed]
+    terms, words, marked = _marked([*titles, *titles, *refilled])
     traits, breaks = torch.from_numpy(knowledge.traits(words)), breaks_before(terms, words)
-    around = [neighbours(terms, distance, words.index(END)) for distance in NEIGHBOURS]
-    weights, of_breaks = nn.Parameter(torch.zeros(len(around), traits.shape[1])), nn.Parameter(torch.zeros(4))
-    optimizer, texts = torch.optim.Adam([weights, of_breaks], 0.1), torch.from_numpy(terms.texts).long()
+    around = [torch.from_numpy(neighbours(terms, distance, words.index(END))) for distance in NEIGHBOURS]
+    first, last = nn.Linear(traits.shape[1], _KIND_HIDDEN_SIZE), nn.Linear(_KIND_HIDDEN_SIZE, len(around), bias=False)
+    network, of_breaks = nn.Sequential(first, nn.ReLU(), last), nn.Parameter(torch.zeros(4))
+    optimizer, texts = torch.optim.Adam([*network.parameters(), of_breaks], 0.05), torch.from_numpy(terms.texts).long()
     for _ in range(_KIND_STEPS):
-        logits = sum((row[ids] for row, ids in zip(weights @ traits.T, around, strict=True)), of_breaks[breaks])
+        by_place = (row.index_select(0, ids) for row, ids in zip(network(traits).T, around, strict=True))
+        logits = sum(by_place, of_breaks[breaks])
         totals = torch.zeros(len(marked)).index_add(0, texts, logits.exp())
+        size = first.weight.square().sum() + last.weight.square().sum()
         optimizer.zero_grad()
-        ((totals.log() - logits[marked]).mean() + _KIND_DECAY * weights.square().sum()).backward()
+        ((totals.log() - logits[marked]).mean() + _KIND_DECAY * size).backward()
         optimizer.step()
-    return pack({"kind.words": weights.detach().numpy(), "kind.breaks": of_breaks.detach().numpy()})
+    weights = float_weights(network) | {"breaks": of_breaks.detach().numpy()}
+    return pack({f"{KINDS}.{name}": weight for name, weight in weights.items()})
 
 
 def new_adapter(size: int, hidden_size: int) -> nn.Module:
@@ -136,7 +147,7 @@ def _goods_vectors(goods: Sequence[Good]) -> np.ndarray:
 
 def goods_scores(goods: Sequence[Good], knowledge: Knowledge) -> dict[str, dict[str, Any]]:
     """A need is to find its own kind among all of these."""
-    terms, words, marked = _marked_titles(goods)
+    terms, words, marked = _marked(_titles(goods))
     rows = {"A title's kind is found": share((knowledge.kind_strengths(terms, words)[marked] == 1).tolist())}
     needs, targets = _embed([need for good in goods for need in good.needs]), _goods_vectors(goods)
     own = np.repeat(np.arange(len(goods)), [len(good.needs) for good in goods])
