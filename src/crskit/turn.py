@@ -9,9 +9,10 @@ import numpy as np
 
 from .catalog.catalog import Fact
 from .catalog.where import where_mask
-from .dialogue.action import Action, ActionKind, Ranking, Sentence, Topic
+from .dialogue.action import Action, ActionKind, Fit, Ranking, Reason, Sentence, Topic
 from .dialogue.asking import Asker
 from .dialogue.deciding import decide
+from .dialogue.labels import Stance
 from .dialogue.messages import ASSISTANT, SYSTEM, USER, Message
 from .dialogue.options import Options
 from .dialogue.questions import Question
@@ -38,7 +39,7 @@ from .wording.templates import Templates, as_a_sentence
 from .wording.unmet import unmet
 
 _CACHED_MESSAGES = 8192
-_HISTORY_SHOWN = 32
+_HISTORY_SHOWN, _REPLIES_REMEMBERED = 32, 3
 _DECODERS_SMALL_TALK = (Topic.GREETING, Topic.FAREWELL, Topic.ACCEPTED, Topic.TASTES)
 
 
@@ -224,10 +225,9 @@ class Recommender:
         if turn.sentence:
             sentence = turn.sentence.text.replace(SLOT, self.templates.names(action.items, turn.scores.choice))
         else:
-            variety = sum(update.role == ASSISTANT for update in turn.updates)
-            sentence = self.templates.say(
-                action, turn.scores.choice, partial(self.ranker.reasons, turn.context.state), variety, bool(notes)
-            )
+            earlier = [update.text for update in turn.updates if update.role == ASSISTANT]
+            reasons = partial(self._reasons, turn, " ".join(earlier[-_REPLIES_REMEMBERED:]).lower())
+            sentence = self.templates.say(action, turn.scores.choice, reasons, len(earlier), _fit_of(turn))
         content = " ".join([*notes, sentence])
         message: Message = {
             "role": ASSISTANT,
@@ -237,6 +237,13 @@ class Recommender:
         if action.question:
             message["asked"] = action.question.record()
         return message
+
+    def _reasons(self, turn: Turn, said: str, item: int) -> list[Reason]:
+        """An offer does not repeat what was just said of the same product, or of any work."""
+        reasons, action = self.ranker.reasons(turn.context.state, item), turn.action
+        if action.kind == ActionKind.EXPLAIN or not (action.is_again or self.catalog.is_of_works):
+            return reasons
+        return [reason for reason in reasons if reason.clause.lower().removeprefix("it ") not in said]
 
     def result(self, turn: Turn, options: Options) -> Result:
         catalog, message = self.catalog, self.reply(turn) if options.generate_response else None
@@ -260,6 +267,12 @@ class Recommender:
             "state": state_record(turn.state, catalog),
             "unmet": unmet(turn.action, turn.ranking, catalog),
         }
+
+
+def _fit_of(turn: Turn) -> Fit:
+    action, thing = turn.action, turn.state.thing
+    is_unmet = turn.ranking.set_aside or action.unavailable or (thing and thing.is_absent)
+    return Fit.NEAREST if is_unmet or any(w.stance == Stance.WANTED for w in action.unknown) else turn.ranking.fit
 
 
 def _as_written(turn: Turn, sentence: Sentence, options: Options) -> Turn:

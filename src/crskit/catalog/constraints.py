@@ -8,7 +8,7 @@ import numpy as np
 from .catalog import Fact
 from .schema import YEAR
 from .text import content_words, join_names, spoken_relation
-from .units import amount
+from .units import amount, currency_of
 
 # Two columns that a catalogue need not have. Conditions on them are tested on the items' words.
 TITLE, AUDIENCE = "title", "audience"
@@ -42,7 +42,12 @@ class Range:
         return {name: end for name, end in ends.items() if math.isfinite(end)}
 
     def describe(self, column: str, unit: str = "") -> str:
-        ends = {name: f"{end:.0f}" if column == YEAR else amount(end, unit) for name, end in self.bounds().items()}
+        # A bound that was converted from another unit has more digits than anyone meant.
+        near = {name: round(end, 2 if end < 1000 or currency_of(unit) else 0) for name, end in self.bounds().items()}
+        ends = {
+            name: f"{end:.0f}" if column == YEAR else amount(near[name] or end, unit)
+            for name, end in self.bounds().items()
+        }
         if len(ends) == 2:
             return " to ".join(ends.values())
         ((name, end),) = ends.items()

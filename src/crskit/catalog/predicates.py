@@ -45,6 +45,30 @@ def value_words(catalog: Catalog, column: str, value: Any) -> str:
 
 
 def predicate(catalog: Catalog, column: str, fields: Mapping[str, Any]) -> str:
+    if own := _own_predicate(catalog, column, fields):
+        return own
+    name, words = _name(column, fields[column]), value_words(catalog, column, fields[column])
+    if column in catalog.numbers and name[0].isalpha():
+        return f"has {'an' if name[0] in 'aeiou' else 'a'} {name} of {words}"
+    return f"has {words} as its {name}"
+
+
+def clause(catalog: Catalog, column: str, fields: Mapping[str, Any]) -> str:
+    """The same, of an item that has just been named."""
+    if own := _own_predicate(catalog, column, fields):
+        return f"it {own}"
+    name = _name(column, fields[column])
+    return f"its {name} {'is' if singular(name) == name else 'are'} {value_words(catalog, column, fields[column])}"
+
+
+def _name(column: str, value: Any) -> str:
+    """An export numbers the columns of which it has several: "origin 1"."""
+    name = spoken_relation(column).rstrip("0123456789 ") or spoken_relation(column)
+    return plural(name) if isinstance(value, list) and value[1:] else name
+
+
+def _own_predicate(catalog: Catalog, column: str, fields: Mapping[str, Any]) -> str:
+    """Empty for a column that has no verb of its own."""
     name, words = spoken_relation(column), value_words(catalog, column, value := fields[column])
     if column == catalog.price_column:
         return "is free" if not value else f"costs {'from ' if PRICE_FROM in fields else ''}{words}"
@@ -54,13 +78,11 @@ def predicate(catalog: Catalog, column: str, fields: Mapping[str, Any]) -> str:
         return _having(name, value)
     if catalog.role(column) in _VERBS_OF_ROLES:
         return _VERBS_OF_ROLES[catalog.role(column)].format(words)
-    verb = next((verb for names, verb in _VERBS.items() if re.fullmatch(names, singular(name))), None)
+    if catalog.role(column) == Role.POPULARITY and (counted := [w for w in name.split() if singular(w) != w]):
+        return f"has {words} {counted[-1]}"
+    verb = next((verb for names, verb in _VERBS.items() if re.fullmatch(names, singular(_name(column, None)))), "")
     # A number of stars is no cast.
-    if verb and not (column in catalog.numbers and "cast" in verb):
-        return verb.format(words)
-    if column in catalog.numbers and name[0].isalpha():
-        return f"has {'an' if name[0] in 'aeiou' else 'a'} {name} of {words}"
-    return f"has {words} as its {plural(name) if isinstance(value, list) and value[1:] else name}"
+    return "" if column in catalog.numbers and "cast" in verb else verb.format(words)
 
 
 def _having(name: str, is_yes: bool) -> str:

@@ -42,12 +42,12 @@ class FilmRequest(NamedTuple):
 
 def load_film_notes(folder: PathLike) -> dict[str, FilmNote]:
     """By ReDial's id. A recent film's id is made of its title."""
-    notes = {}
+    notes, traits = {}, {title: rest for _, (title, *rest) in _rows(folder, "traits-*.tsv")}
     for place, cells in _rows(folder, "notes-*.tsv", "recent.tsv"):
         try:
             first, title, youngest, moods, themes, series, people, like, *genres = cells
             name, _, number = series.partition(" #")
-            is_sequel, tags = number not in ("", "1"), f"{moods}|{themes}"
+            is_sequel, tags = number not in ("", "1"), "|".join(filter(None, [moods, themes, *traits.get(title, ())]))
             hint = Hint(youngest=int(youngest), series=name, is_sequel=is_sequel, people=_values(people), tags=tags)
             note = FilmNote(title, _values(like), hint)
             if genres:

@@ -17,19 +17,27 @@ class SetAside:
     nearest: float | None = None
 
 
+class Fit(Enum):
+    """How well the first item answers what was asked."""
+
+    GOOD = auto()
+    DOUBTFUL = auto()
+    NEAREST = auto()  # It is known to fall short.
+    NONE = auto()  # It is nothing like it.
+
+
 @dataclass(frozen=True, slots=True)
 class Ranking:
     """The best items with their probabilities, and the requests that had to be `set_aside` to find any.
 
-    It `is_wide` if the user is unlikely to find what they are after among the first few. It `is_far` if even the
-    first is nothing like what they asked for.
+    It `is_wide` if the user is unlikely to find what they are after among the first few.
     """
 
     items: tuple[int, ...]
     scores: tuple[float, ...]
     set_aside: tuple[SetAside, ...] = ()
     is_wide: bool = False
-    is_far: bool = False
+    fit: Fit = Fit.GOOD
 
 
 @dataclass(frozen=True, slots=True)

@@ -24,8 +24,7 @@ def with_numbers_corrected(update: Update, state: State) -> Update:
         or old.column == YEAR
     ):
         return update
-    span, ends = old.ranges[0], old.ranges[0].bounds().values()
-    middle, number = sum(ends) / len(ends), update.bare_number
+    span, typed, number = old.ranges[0], earlier[-1].typed, update.bare_number
 
     # Among other wishes, a number may well be a model's.
     is_alone = len(update.stated) == 1 and not (update.comparisons or update.references)
@@ -35,10 +34,10 @@ def with_numbers_corrected(update: Update, state: State) -> Update:
         is_settled = wish.facts or any(wish.column == other.column for other in earlier)
         if Mark.INSTEAD not in wish.marks or wish.stance not in FAVOURS or is_settled or not is_a_number:
             return wish
-        if not number / _PLAUSIBLE_WITHIN < middle < number * _PLAUSIBLE_WITHIN:
+        if not number / _PLAUSIBLE_WITHIN < typed < number * _PLAUSIBLE_WITHIN:
             return wish
-        factor = number / middle
+        factor = number / typed
         scaled = Range(span.low * factor, span.high * factor, span.is_low_open, span.is_high_open).rounded()
-        return replace(wish, text="", kind=earlier[-1].kind, constraint=replace(old, ranges=(scaled,)), is_absent=False)
+        return replace(earlier[-1], constraint=replace(old, ranges=(scaled,)), marks=wish.marks, typed=number)
 
     return replace(update, wishes=tuple(map(corrected, update.wishes)))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from .action import Action, ActionKind, Ranking, Topic
+from .action import Action, ActionKind, Fit, Ranking, Topic
 from .labels import QUESTIONS, REQUESTS, Intent, Kind, Stance
 from .questions import Question
 from .state import OPEN_QUESTION, Said, Screen, State
@@ -49,11 +49,10 @@ def decide(
     if said.requested:
         unavailable = () if shown else said.requested
         return Action(ActionKind.RECOMMEND, shown or ranking.items[:1], unknown=unknown, unavailable=unavailable)
-    if ranking.is_far and any(
-        wish.kind in (Kind.ITEM, Kind.THING) and wish.stance == Stance.WANTED for wish in unknown
-    ):
+    lacking = [wish for wish in (*unknown, *state.searched) if wish.is_absent and wish.stance == Stance.WANTED]
+    if ranking.fit == Fit.NONE and any(wish.kind in (Kind.ITEM, Kind.THING) for wish in lacking):
         # What was asked for is not here, and to offer anything else would be to offer the wrong thing.
-        return Action(ActionKind.ANSWER, topic=Topic.ABSENT, unknown=unknown)
+        return Action(ActionKind.ANSWER, topic=Topic.ABSENT, unknown=(*unknown, *lacking))
     action = _offer_or_question(state, said, ranking, questions, interviews, bool(unknown))
     return replace(action, unknown=unknown, is_again=action.items == screen.offer)
 

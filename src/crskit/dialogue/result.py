@@ -1,6 +1,7 @@
 """What a caller gets back, as plain JSON."""
 
 from collections.abc import Sequence
+from textwrap import shorten
 from typing import Any, TypedDict
 
 from ..catalog.catalog import Catalog
@@ -11,6 +12,7 @@ from .state import State
 from .update import Force, Update, Wish
 
 SORT = "sort"
+_LONGEST_LABEL = 48
 
 
 class Recommendation(TypedDict):
@@ -66,7 +68,8 @@ def _in_force(state: State, catalog: Catalog) -> list[dict[str, Any]]:
     entries = []
     held = state.having(Force.REQUEST, Force.TASTE, Force.REFUSAL)
     for wish in (wish for wish in held if wish.kind and not wish.is_absent):
-        label = f"{'not ' * (wish.force == Force.REFUSAL)}{wish.text or wish.constraint}"
+        words = shorten(wish.text, _LONGEST_LABEL, placeholder="…") or str(wish.constraint)
+        label = f"not {words}" if wish.force == Force.REFUSAL else words
         entries.append({"label": label, "withdraws": wish_records(wish, catalog) or [words_record(wish.text)]})
     if order := state.search.order:
         ends = (

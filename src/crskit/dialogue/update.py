@@ -41,6 +41,7 @@ class Wish:
         may_withdraw: If what it asks for is now refused, it only lifts the refusal.
         is_absent: The catalogue has no such thing, title, maker or column.
         is_rough: Its range only stands for "about" a number.
+        typed: That number, in the user's unit.
         weakened: Its force, where that is less than its stance would give.
         turn: The index of its message, once it is in a state.
     """
@@ -55,6 +56,7 @@ class Wish:
     may_withdraw: bool = False
     is_absent: bool = False
     is_rough: bool = False
+    typed: float = 0
     weakened: Force | None = None
     turn: int = 0
 

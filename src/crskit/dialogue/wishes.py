@@ -64,8 +64,11 @@ def with_refusals_settled(update: Update, state: State) -> Update:
 
 
 def begins_a_search(update: Update, state: State, matcher: Matcher) -> bool:
-    """By the reader's word, or because no item could be both the old thing and the new."""
+    """By the reader's word, or because no item could be both the old thing and the new, or none was the old."""
     wanted = [wish for wish in update.stated if wish.stance in FAVOURS]
+    was_turned_away = state.thing and state.thing.is_absent and state.screen.turn <= state.thing.turn
+    if was_turned_away and any(wish.kind not in _LIMITS for wish in wanted):
+        return True
     if update.intent == Intent.NEW_SEARCH:
         if update.is_bare and wanted and not update.items and only_narrow(wanted, state.searched, matcher):
             return False
@@ -92,6 +95,7 @@ def new_search(old: Search, turn: int, update: Update) -> Search:
 
 def with_wishes(search: Search, turn: int, update: Update, compared: Sequence[int], matcher: Matcher) -> Search:
     """`compared` are the items that "newer" means newer than."""
+    # What the shop lacks is still what "under 80" is about.
     wishes, order = [wish for wish in search.wishes if not wish.is_absent or wish.kind == Kind.THING], search.order
     heard = map(_with_seen_names_refused, update.wishes) if matcher.catalog.is_of_works else update.wishes
     said = [wish for wish in heard if wish.stance not in (Stance.NEUTRAL, Stance.SEEN)]

@@ -1,6 +1,5 @@
 """How far each item meets a condition."""
 
-from collections import defaultdict
 from collections.abc import Callable
 from functools import cached_property, lru_cache
 
@@ -9,10 +8,9 @@ import numpy as np
 from ..catalog.catalog import Fact
 from ..catalog.constraints import AUDIENCE, TITLE, Constraint
 from ..catalog.schema import Role
-from ..catalog.text import COMMON_WORDS, content_words, name_key
+from .hinting import Hints
 from .lexicon import SURE
 from .names import NameIndex
-from .terms import telling_terms, term_set
 
 # How likely each item is to hold a fact, or None from a model that cannot tell.
 Guess = Callable[[Fact], np.ndarray | None]
@@ -30,7 +28,6 @@ AUDIENCE_WORDS = {
     WOMEN: ("women", "female", "lady", "unisex"),
     CHILDREN: ("kid", "child", "children", "boy", "girl", "toddler", "junior", "youth"),
 }
-_SEQUELS = ["sequel", "franchise"]
 _MIN_SHARE_WITH_AN_AUDIENCE = 0.04
 
 _CACHED_COLUMNS = 32
@@ -44,6 +41,7 @@ class Matcher:
 
     def __init__(self, names: NameIndex, guess: Guess = lambda _: None) -> None:
         self.names, self.catalog, self.offers, self._guess = names, names.catalog, names.catalog.offers, guess
+        self.hints = Hints(self.catalog)
         self.of_offers = lru_cache(_CACHED_COLUMNS)(self._of_offers)
         self.chances = lru_cache(_CACHED_COLUMNS)(lambda c: self.catalog.best_of_offers(self.of_offers(c)))
         self._is_filled = lru_cache(_CACHED_COLUMNS)(lambda name: np.fromiter(map(bool, self.offers.facts[name]), bool))
@@ -58,7 +56,7 @@ class Matcher:
 
     def _of_offers(self, constraint: Constraint) -> np.ndarray:
         if constraint.column == AUDIENCE and constraint.ranges:
-            return self.catalog.for_offers(constraint.ranges[0].holds(self._youngest)).astype(np.float32)
+            return self.catalog.for_offers(constraint.ranges[0].holds(self.hints.youngest)).astype(np.float32)
         if constraint.column == AUDIENCE and constraint.phrases:
             return self._suiting(constraint.phrases[0])
         if constraint.column == TITLE and constraint.ranges:
@@ -93,51 +91,6 @@ class Matcher:
         is_marked = np.any(list(marked.values()), axis=0).mean() > _MIN_SHARE_WITH_AN_AUDIENCE
         return marked if is_marked and self.names.lexicon.describes_items else {}
 
-    @cached_property
-    def _youngest(self) -> np.ndarray:
-        hints = map(self.catalog.hints.get, self.catalog.ids)
-        return np.array([hint["youngest"] if hint else np.inf for hint in hints])
-
-    @cached_property
-    def _hinted(self) -> dict[str, list[int]]:
-        """By key, the items that the hints give to each person and series, and the sequels."""
-        items = defaultdict(list)
-        for item_id, hint in self.catalog.hints.items():
-            series, people = content_words(hint["series"]), list(map(content_words, hint["people"]))
-            # A director goes by their surname too, and a series by its first words.
-            short = [*(name[-1:] for name in people[:1]), series[:1], series[:2]]
-            keys = {name_key("".join(words)) for words in short} - COMMON_WORDS
-            keys |= {name_key("".join(words)) for words in (series, *people)} | {*_SEQUELS * hint["is_sequel"]}
-            for key in keys - {""} if item_id in self.catalog.index else ():
-                items[key].append(self.catalog.index[item_id])
-        return dict(items)
-
-    def hinted(self, words: str) -> list[int]:
-        """An ordinary word may follow the name, as in "the Coen brothers"."""
-        terms = content_words(words)
-        forms = [terms, terms[:-1]] if COMMON_WORDS.issuperset(terms[-1:]) else [terms]
-        return next((found for form in forms if (found := self._hinted.get(name_key("".join(form))))), [])
-
-    @cached_property
-    def _tagged(self) -> dict[str, list[int]]:
-        items = defaultdict(list)
-        for item, hint in enumerate(map(self.catalog.hints.get, self.catalog.ids)):
-            for term in term_set(hint["tags"]) if hint else ():
-                items[term].append(item)
-        return dict(items)
-
-    def tagged(self, words: str) -> list[int]:
-        """The items whose moods and themes have all of these words."""
-        holders = [set(self._tagged.get(term, ())) for term in telling_terms(words)]
-        return list(set.intersection(*holders)) if holders else []
-
-    def tag_matches(self, words: str) -> np.ndarray:
-        """How well each item's moods and themes match the words. A rare one counts for more."""
-        terms, matches = set(telling_terms(words)), np.zeros(len(self.catalog), np.float32)
-        for items in filter(None, map(self._tagged.get, sorted(terms))):
-            matches[items] += np.log(len(self.catalog.hints) / len(items)) / np.sqrt(len(terms))
-        return matches
-
     def has_audience(self, name: str) -> bool:
         return name in self._audiences and bool(self._audiences[name].any())
 
@@ -152,7 +105,7 @@ class Matcher:
         columns, chances = self.offers.holders.get(fact.key, {}), np.zeros(len(self.offers), dtype=np.float32)
         if (guess := self._guess(fact)) is not None:
             chances[:] = guess[self.catalog.owners] * ~np.any([self._is_filled(name) for name in columns], axis=0)
-            chances[self.hinted(fact.value) if not (columns or self.catalog.variants) else []] = 1
+            chances[self.hints.named(fact.value) if not (columns or self.catalog.variants) else []] = 1
         counted = [name for name in columns if name == constraint.column or not constraint.is_strict]
         options = [name for name in counted if self.catalog.variants and self.catalog.role(name) == Role.OPTION]
         for name in counted:

@@ -40,7 +40,7 @@ def sentence_like(question: str, text: str, max_words: int) -> str:
         return ""
     vectors = bundled_encoders().search.embed_queries([question, *sentences])
     cosines = vectors[1:] @ vectors[0]
-    return _quotable(sentences[cosines.argmax()]) if cosines.max() > _ANSWERING else ""
+    return quotable(sentences[cosines.argmax()]) if cosines.max() > _ANSWERING else ""
 
 
 def is_answered_by(title: str, about: str, lexicon: Lexicon) -> bool:
@@ -51,7 +51,7 @@ def is_answered_by(title: str, about: str, lexicon: Lexicon) -> bool:
     return has_the_unit or is_of_the_sort or relevances(about, [term_set(title)], lexicon)[0] >= ENOUGH
 
 
-def _quotable(sentence: str) -> str:
+def quotable(sentence: str) -> str:
     return sentence.rstrip(".").replace("“", '"').replace("”", '"')
 
 
@@ -63,7 +63,7 @@ def passage_on(about: str, text: str, lexicon: Lexicon, max_words: int) -> str:
     share, best = max(
         zip(shares, (s for s, _ in sentences), strict=True), key=lambda e: e[0] - _OF_EACH_CHARACTER * len(e[1])
     )
-    words = _quotable(best).split()
+    words = quotable(best).split()
     if share < ENOUGH or len(words) <= max_words:
         return " ".join(words) if share >= ENOUGH else ""
     hits = relevances(about, list(map(term_set, words)), lexicon)

@@ -8,11 +8,11 @@ from itertools import combinations
 import numpy as np
 
 from ..catalog.variants import Choice
-from ..dialogue.action import Ranking, Reason, SetAside
+from ..dialogue.action import Fit, Ranking, Reason, SetAside
 from ..dialogue.labels import Kind
 from ..dialogue.state import State
 from ..dialogue.update import Degree, Force
-from ..index.finding import Finder
+from ..index.finding import Finder, sentence_of
 from ..index.matching import Matcher
 from .scorers import LATEST_LIKED, Context, Scorer
 from .search import query_of
@@ -24,6 +24,8 @@ _LEAD, _FITS_WITHIN, _SORTED_WITHIN, _OF_A_LOOSE_ORDER = 10.0, 6.0, 3.0, 3.0
 _WILL_DO_WITHIN, _MISSED = 10.0, 0.45
 # Nothing is offered in a thing's place from this chance of its absence, if no item's cosine reaches the second.
 _SURELY_ABSENT, _UNLIKE = 0.8, 0.4
+# On validation, seven offers in ten were wrong under this cosine with a need, or this far below the best match.
+_MEETS_A_NEED, _BELOW_THE_BEST, _MENTIONED = 0.26, 2.0, 0.2
 _MAX_DUPLICATES = 10
 _FIRST_FEW, _MIN_CHANCE_OF_THE_FIRST_FEW = 5, 0.15
 
@@ -35,12 +37,12 @@ class Scores:
     values: np.ndarray
     set_aside: tuple[SetAside, ...]
     choice: Choice
-    is_far: bool = False
+    fit: Fit = Fit.GOOD
 
     def best(self, top_k: int) -> Ranking:
         allowed = np.flatnonzero(np.isfinite(self.values))
         if not (count := min(max(top_k, _FIRST_FEW), len(allowed))):
-            return Ranking((), (), self.set_aside, is_far=self.is_far)
+            return Ranking((), (), self.set_aside, fit=self.fit)
         scores = self.values[allowed]
         best = np.argpartition(-scores, count - 1)[:count]
         best = best[np.lexsort((best, -scores[best]))]
@@ -48,7 +50,7 @@ class Scores:
         chances = odds[best] / odds.sum()
         is_wide = bool(chances[:_FIRST_FEW].sum() < _MIN_CHANCE_OF_THE_FIRST_FEW)
         items = tuple(allowed[best[:top_k]].tolist())
-        return Ranking(items, tuple(chances[:top_k].tolist()), self.set_aside, is_wide, self.is_far)
+        return Ranking(items, tuple(chances[:top_k].tolist()), self.set_aside, is_wide, self.fit)
 
     def likely(self, count: int = 256) -> np.ndarray:
         """Items in proportion to their probabilities, with repeats, and the same ones every time."""
@@ -93,7 +95,7 @@ class Ranker:
             if requested := [item for item in state.requested if catalog.best_of_offers(permitted)[item]]:
                 values[requested] = values.max(initial=0, where=np.isfinite(values)) + _LEAD - np.arange(len(requested))
             set_aside = selection.set_aside or self._words_given_up(state, values, catalog.best_of_offers(permitted))
-            yield Scores(values, set_aside, choice, self._is_far(state))
+            yield Scores(values, set_aside, choice, self._fit(state, int(values.argmax())))
 
     def _words_given_up(self, state: State, values: np.ndarray, permitted: np.ndarray) -> tuple[SetAside, ...]:
         """Those that the best match has and the first item lacks, where a condition has ruled the best match out."""
@@ -106,6 +108,22 @@ class Ranker:
             return ()
         matches = ((wish, self.names.lexicon.match(wish.text).anywhere) for wish in wishes)
         return tuple(SetAside(wish) for wish, match in matches if match[best] - match[first] > _MISSED)
+
+    def _fit(self, state: State, first: int) -> Fit:
+        if self._is_far(state):
+            return Fit.NONE
+        wishes = [wish for wish in state.searched if wish.kind and not wish.constraint]
+        if self.names.catalog.is_of_works or not (wishes and self.finder.uses_words):
+            return Fit.GOOD
+        if not state.thing and all(wish.kind == Kind.DESCRIPTION for wish in wishes):
+            query = query_of(state)
+            logits, cosines = self.finder.logits(query), self.finder.cosines(sentence_of(query), True)
+            if cosines[first] < _MEETS_A_NEED or logits.max() - logits[first] > _BELOW_THE_BEST:
+                return Fit.DOUBTFUL
+        # To keep the offer in silence would be to say that it has the new quality too.
+        added = (wish for wish in wishes if wish.turn > state.screen.turn and wish.kind != Kind.DESCRIPTION)
+        lacks = (self.names.lexicon.match(wish.text).anywhere[first] < _MENTIONED for wish in added)
+        return Fit.DOUBTFUL if first in state.screen.offer and any(lacks) else Fit.GOOD
 
     def _is_far(self, state: State) -> bool:
         absent = [wish for wish in state.searched if wish.is_absent and wish.kind in (Kind.ITEM, Kind.THING)]

@@ -7,7 +7,7 @@ import numpy as np
 from ..catalog.constraints import AUDIENCE
 from ..catalog.text import name_key, quoted
 from ..dialogue.action import Reason
-from ..dialogue.labels import AUDIENCES, Kind
+from ..dialogue.labels import AUDIENCES, Kind, Stance
 from ..dialogue.state import State
 from ..dialogue.update import Force, Wish
 from ..index.finding import Finder, Part, Query, Words, sentence_of
@@ -20,10 +20,10 @@ _PARTS = {Kind.THING: Part.THING, Kind.NAME: Part.NAME, Kind.ITEM: Part.NAME, Ki
 _PARTS |= dict.fromkeys(AUDIENCES, Part.NEED)
 # The blend doubles it, as that of every saved checkpoint does.
 _SCALE = 0.5
-_BESIDE_LIKED_ITEMS = 0.3
+_BESIDE_LIKED_ITEMS, _ASKED_BESIDE_LIKED_ITEMS, _SQ = 0.3, 0.8, 0.5
 # With no words to go by, a faint likeness says little, and would only undo what the other scorers know.
 _BEND, _BELOW_THE_BEND, _ABOVE_THE_BEND, _CLOSE = 2.5, 0.25, 0.8, 2.0
-_OF_A_HINT, _OF_THE_TAGS = 4.0, 0.35
+_OF_A_HINT, _OF_THE_TAGS, _OF_A_LATER_WISH = 4.0, 0.35, 1.0
 # An item goes down from the first likeness to a refused description, and by the full penalty from the second.
 _AVOIDED_FROM, _AVOIDED_FULLY, _PENALTY = 1.3, 2.3, 5.0
 _MAX_QUOTED_WORDS, _OF_A_PASSAGE = 18, 0.4
@@ -77,14 +77,22 @@ class SearchScorer:
             return None
         # Beside an item that it names, a description is often only praise for that. Other likes only break ties.
         named = {mention.link.item for turn, mention in state.mentions if turn >= state.search.turn}
-        weight = _BESIDE_LIKED_ITEMS if named.intersection(state.liked).difference(state.own_offers) else 1
+        wishes = [wish for wish in state.searched if wish.kind and not wish.constraint]
+        weight = 1.0
+        if named.intersection(state.liked).difference(state.own_offers):
+            is_asked = any(wish.stance == Stance.WANTED and wish.kind != Kind.ITEM for wish in wishes)
+            weight = _ASKED_BESIDE_LIKED_ITEMS if is_asked else _BESIDE_LIKED_ITEMS
         if self.finder.uses_words:
             return weight * _SCALE * self.finder.logits(query_of(state))
-        likeness = self.finder.likeness(self._sentence(state))
+        likeness, hints = self.finder.likeness(self._sentence(state)), self.matcher.hints
         scores = weight * (_BELOW_THE_BEND * likeness + _ABOVE_THE_BEND * np.logaddexp(0, 2 * (likeness - _BEND)) / 2)
-        for wish in (wish for wish in state.searched if wish.kind in (Kind.NAME, Kind.ITEM) and not wish.constraint):
-            scores[self.matcher.hinted(wish.text)] += _OF_A_HINT
-        return scores + weight * _OF_THE_TAGS * self.matcher.tag_matches(state.query)
+        for wish in wishes:
+            if wish.kind in (Kind.NAME, Kind.ITEM) and (items := hints.named(wish.text)):
+                scores[items] += _OF_A_HINT
+            else:
+                factor = _OF_A_LATER_WISH if wish.turn == wishes[-1].turn > state.searched[0].turn else 1
+                scores += weight * factor * _OF_THE_TAGS / len(wishes) ** _SQ * hints.matches(wish.text)
+        return scores
 
     def _avoided(self, wish: Wish) -> np.ndarray | None:
         """What has the very words is not selected at all. This is for what only means the same."""

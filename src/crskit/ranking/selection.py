@@ -85,8 +85,8 @@ def _refused(wish: Wish, matcher: Matcher, finder: Finder) -> np.ndarray:
     """The offers that have the thing. One that says that it is free of it has not."""
     if wish.constraint:
         return matcher.of_offers(wish.constraint) > UNLIKELY
-    if (hinted := matcher.hinted(wish.text)) or not finder.uses_words:
-        return np.isin(matcher.catalog.owners, hinted or matcher.tagged(wish.text))
+    if (hinted := matcher.hints.named(wish.text)) or not finder.uses_words:
+        return np.isin(matcher.catalog.owners, hinted or matcher.hints.tagged(wish.text))
     lexicon = matcher.names.lexicon
     # A description may name a rival's brand, or a thing that the item goes with.
     by_name = wish.kind in (Kind.NAME, Kind.ITEM, Kind.THING) and lexicon.having(wish.text, in_names=True).any()

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..catalog.catalog import TITLE_YEAR
 from ..catalog.constraints import AUDIENCE, TITLE, Constraint
-from ..catalog.predicates import predicate
+from ..catalog.predicates import clause
 from ..catalog.schema import YEAR, Role
 from ..catalog.text import name_key, spoken_relation
 from ..dialogue.action import Reason
@@ -52,7 +52,7 @@ class WishScorer:
         is_in_the_title = column == YEAR and TITLE_YEAR.search(catalog.titles[item])
         if catalog.role(column) in _PLAIN_TO_SEE or is_in_the_title or (value is None and self._varies(column, item)):
             return ""
-        return f"it {predicate(catalog, column, {column: value or catalog.number_columns[column][item]})}"
+        return clause(catalog, column, {column: value or catalog.number_columns[column][item]})
 
     def _varies(self, column: str, item: int) -> bool:
         return bool(self.catalog.variants and any(column in some["values"] for some in self.catalog.variants[item]))
@@ -62,19 +62,19 @@ class WishScorer:
         catalog, name = self.catalog, spoken_relation(constraint.column)
         for span in constraint.ranges:
             value = catalog.number_columns[constraint.column][item]
-            words, clause = span.describe(constraint.column, constraint.unit), self._clause(constraint.column, item)
+            words, said = span.describe(constraint.column, constraint.unit), self._clause(constraint.column, item)
             if self._varies(constraint.column, item) or (span.holds(value) and span.low == span.high):
-                yield Reason(f"{name} is {words}", clause)
+                yield Reason(f"{name} is {words}", said)
             elif span.holds(value):
-                yield Reason(f"{name} {value:.10g} is {'within ' * (len(span.bounds()) == 2)}{words}", clause)
+                yield Reason(f"{name} {value:.10g} is {'within ' * (len(span.bounds()) == 2)}{words}", said)
         for fact in constraint.facts:
             held = (name for name, column in catalog.facts.items() if fact.key in map(name_key, column[item]))
             if (column := next(held, None)) in catalog.flags:
                 yield Reason(fact.value, self._clause(column, item, True))
             elif column:
                 is_titled = fact.key in name_key(catalog.titles[item]) and len(fact.key) > 2
-                clause = "" if is_titled else self._clause(column, item, [fact.value])
-                yield Reason(f"{spoken_relation(column)} is {fact.value}", clause)
+                said = "" if is_titled else self._clause(column, item, [fact.value])
+                yield Reason(f"{spoken_relation(column)} is {fact.value}", said)
             elif self.matcher.meets(Constraint(constraint.column, (fact,)), item):
-                verb = "probably involves" if catalog.is_of_people(fact.relation) else "probably counts as"
-                yield Reason(f"probably {fact.value}", f"it {verb} {fact.value}")
+                guess = "I believe it is one of {}'s" if catalog.is_of_people(fact.relation) else "I'd file it under {}"
+                yield Reason(f"probably {fact.value}", guess.format(fact.value))

@@ -252,7 +252,7 @@ class Interpreter:
         for link, stance in ((m.link, m.stance) for m in mentions if m.link.item is not None):
             words = tagged.text[link.start : link.end]
             is_series = sum(entry < 0 for entry in self.linker.names.titles.get(name_key(words), ())) > 1
-            is_series = is_series or bool(self.spans.matcher.hinted(words))
+            is_series = is_series or bool(self.spans.matcher.hints.named(words))
             if (stance == Stance.REFUSED and is_series) or (stance == Stance.WANTED and not self.catalog.is_of_works):
                 yield Wish(stance, words, Kind.ITEM, start=link.start, end=link.end)
 

@@ -75,6 +75,8 @@ class Quantities:
         span, is_refused = bounded(stated, plain, after, _AROUND * stated.high, stance == Stance.REFUSED)
         if span == stated and span.low == span.high and not is_refused:
             span = self._as_meant(column, span.low)
+        if column == catalog.price_column and span.high <= 0 and span.is_high_open:
+            return None
         if is_refused and span.low == span.high and column == catalog.price_column:
             # Whoever won't pay that much won't pay more.
             span, is_refused, is_bound = Range(high=span.low, is_high_open=True), False, True
@@ -85,7 +87,8 @@ class Quantities:
         kind, own = Kind.PRICE if column == catalog.price_column else Kind.NUMBER, tagged.span_at(start, end)
         constraint = Constraint(column, ranges=(span.rounded(),), unit=unit)
         is_rough = -np.inf < span.low < stated.low and stated.high < span.high < np.inf
-        return Wish(stance, "", kind, constraint, start, end, own.marks if own else (), is_rough=is_rough)
+        marks = own.marks if own else ()
+        return Wish(stance, "", kind, constraint, start, end, marks, is_rough=is_rough, typed=amount.high)
 
     def _in_plain_words(self, before: str, column: str = "") -> str:
         """ "Lighter than" is "less than" of a weight, and "faster than" is "less than" of a time."""

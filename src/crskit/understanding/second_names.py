@@ -29,12 +29,20 @@ def links_in(tagged: TaggedText, exact: Sequence[Link], linker: Linker) -> list[
             links = [*(link for link in links if link not in inside), Link(span.start, span.end, item)]
         elif not inside and span.stance != Stance.NEUTRAL and (fact := _nearly_a_value(tagged, span, names)):
             links.append(Link(span.start, span.end, fact=fact))
+    links = [link for link in links if link in exact or not _is_a_common_title(tagged, link, names)]
     links += [link for link in _asked_about(tagged, names) if not _within(link, links)]
     return sorted(links, key=lambda link: link.start)
 
 
 def _within(stretch: Span | Link, links: Sequence[Link]) -> list[Link]:
     return [link for link in links if overlaps(stretch.start, stretch.end, [(link.start, link.end)])]
+
+
+def _is_a_common_title(tagged: TaggedText, link: Link, names: NameIndex) -> bool:
+    """Whoever wants "a Colombian" does not mean the one coffee that has no longer title."""
+    if link.item is None or names.catalog.is_of_works or tagged.stance(link.start, link.end) != Stance.WANTED:
+        return False
+    return not names.lexicon.titled(tagged.text[link.start : link.end])
 
 
 def _best_known(items: Sequence[int], names: NameIndex) -> int | None:

@@ -88,6 +88,8 @@ class SpanReader:
         kinds = _NAMES if span.kind in _NAMES else (span.kind,)
         is_doubted = tagged.share(span.start, span.end, *kinds) < _SURE_OF_ITS_KIND
         is_doubted = is_doubted and not (self.catalog.is_of_works and (is_asked_about or span.stance == Stance.LIKED))
+        if span.stance == Stance.WANTED and text.islower() and self.matcher.hints.tagged(text):
+            return replace(wish, kind=Kind.DESCRIPTION)
         return (
             replace(wish, kind=Kind.DESCRIPTION)
             if is_doubted and span.kind not in _LIMITS
@@ -193,7 +195,7 @@ class SpanReader:
             return not self.catalog.is_of_works and self.finder.absence(wish.text) > _ABSENT_FROM
         if wish.kind in _NAMES:
             is_a_work = wish.kind == Kind.ITEM and self.catalog.is_of_works
-            if self.matcher.hinted(wish.text) and (wish.kind == Kind.NAME or wish.stance == Stance.WANTED):
+            if self.matcher.hints.named(wish.text) and (wish.kind == Kind.NAME or wish.stance == Stance.WANTED):
                 return False
             if is_a_work or not uses_words:
                 return not (uses_words and lexicon.having(wish.text, in_names=True).any())

@@ -15,7 +15,7 @@ from ..catalog.variants import Choice
 from ..dialogue.action import Action
 from ..dialogue.update import Inquiry
 from ..index.matching import LIKELY, Matcher
-from ..index.sentences import is_answered_by, passage_on, sentence_like
+from ..index.sentences import is_answered_by, passage_on, quotable, sentence_like
 
 MAX_ITEMS = 5
 _MAX_DESCRIPTION, _MAX_COLUMNS, _MAX_QUOTED_WORDS = 400, 8, 40
@@ -57,7 +57,10 @@ class Answers:
                 # A test that no column settles is looked for in the text.
                 tests = [Inquiry(str(test), self._telling(test.column), is_sure=False) for test in action.tests]
                 others = [*action.inquiries] or tests or [Inquiry("")]
-            said += [tested, *(self._on(item, one, fields) or self._not_known(item, one) for one in others)]
+            said += [
+                tested,
+                *(self._on(item, one, fields) or self._not_known(item, one, action.is_open) for one in others),
+            ]
         return " ".join(dict.fromkeys(filter(None, said)))
 
     def _telling(self, column: str) -> tuple[str, ...]:
@@ -70,7 +73,11 @@ class Answers:
         is_of_options = any(self.catalog.role(name) == Role.OPTION for name in columns)
         return (replace(self.choice, fitting=self.choice.permitted) if is_of_options else self.choice).fields(item)
 
-    def _not_known(self, item: int, inquiry: Inquiry) -> str:
+    def _not_known(self, item: int, inquiry: Inquiry, is_open: bool) -> str:
+        text = self.catalog.descriptions[item] if self.catalog.descriptions else ""
+        if is_open and 0 < len(text.split()) <= _MAX_QUOTED_WORDS and not self.catalog.is_of_works:
+            # "18K gold" does say what it is made of, in words that no search would connect with the question.
+            return f"The listing for {self.labels[item]} doesn't say in so many words. It reads: “{quotable(text)}”."
         if self.matcher.names.lexicon.describes_items:
             return f"The listing for {self.labels[item]} doesn't say."
         names = [singular(spoken_relation(column)) for column in inquiry.columns]

@@ -7,7 +7,7 @@ from ..catalog.schema import IN_STOCK, PRICE_FROM
 from ..catalog.text import join_names, plural
 from ..catalog.units import amount
 from ..catalog.variants import Choice
-from ..dialogue.action import Action, ActionKind, Reason, Topic
+from ..dialogue.action import Action, ActionKind, Fit, Reason, Topic
 from ..index.matching import Matcher
 from .answers import Answers
 from .comparing import compare
@@ -15,7 +15,10 @@ from .comparing import compare
 _OFFERS = ("How about {}?", "You might like {}.", "I would suggest {}.", "You could try {}.", "Have a look at {}.")
 _LISTS = ("Here are some ideas: {}.", "You could try {}.", "Have a look at {}.")
 _AGAIN = ("{} still fits.", "I'd stay with {}.")
-_NEAREST = "The closest is {}."
+_HEDGED = {
+    Fit.NEAREST: ("The closest is {}.",),
+    Fit.DOUBTFUL: ("I'm not sure that I have just that. The closest is {}.", "My best guess is {}."),
+}
 _PROMPT = "Tell me one that you liked, or what you are after."
 NOT_FOLLOWED, NO_ANSWER = "Sorry, I didn't follow that.", "I don't know that, I'm afraid."
 _SMALL_TALK = {
@@ -29,7 +32,7 @@ _SMALL_TALK = {
     Topic.NOTED: "All right. Ask me about it, or tell me what you would change.",
     Topic.TASTES: "Which {nouns} have you liked, or what are you after?",
 }
-_SHARED_VERBS = ("is listed as ", "is listed under ", "probably counts as ", "comes in ")
+_SHARED_VERBS = ("it is listed as ", "it is listed under ", "it comes in ", "I'd file it under ")
 _MAX_CLAUSES, _MAX_EXPLAINED = 2, 3
 
 
@@ -50,9 +53,9 @@ class Templates:
         return f"{self.labels[item]} {words}{_stock_note(fields)}"
 
     def say(
-        self, action: Action, choice: Choice, reasons: Callable[[int], Sequence[Reason]], variety: int, is_nearest: bool
+        self, action: Action, choice: Choice, reasons: Callable[[int], Sequence[Reason]], variety: int, fit: Fit
     ) -> str:
-        """`variety` picks among wordings, so that replies differ. An offer `is_nearest` if a wish is unmet."""
+        """`variety` picks among wordings, so that replies differ."""
         if action.kind == ActionKind.ASK and action.items:
             offer = self._offer(self._priced(action.items[0], choice), reasons(action.items[0]), _OFFERS[1:], variety)
             return f"{offer} {action.question.sentence(variety, 'To narrow it down') if action.question else _PROMPT}"
@@ -72,7 +75,7 @@ class Templates:
         if not action.items:
             return "Tell me if you would like to try something else."
         if len(action.items) == 1:
-            wordings = [_NEAREST] if is_nearest else _AGAIN if action.is_again else _OFFERS
+            wordings = _HEDGED.get(fit, _AGAIN if action.is_again else _OFFERS)
             return self._offer(self._priced(action.items[0], choice), reasons(action.items[0]), wordings, variety)
         return self._list(action.items, choice, reasons, variety)
 
@@ -104,9 +107,9 @@ def _clauses(reasons: Sequence[Reason], limit: int = _MAX_CLAUSES) -> str:
     clauses = [reason.clause for reason in reasons if reason.clause][:limit]
     # Of those that end alike, as two on liked items do, one is enough.
     clauses = list({clause.rpartition(", ")[2]: clause for clause in reversed(clauses)}.values())[::-1]
+    if verb := next((v for v in _SHARED_VERBS if clauses and all(clause.startswith(v) for clause in clauses)), None):
+        return verb + join_names([clause.removeprefix(verb) for clause in clauses])
     own = [clause.removeprefix("it ") for clause in clauses if clause.startswith("it ")]
-    if own[1:] and (verb := next((verb for verb in _SHARED_VERBS if all(c.startswith(verb) for c in own)), None)):
-        own = [own[0], *(clause.removeprefix(verb) for clause in own[1:])]
     others = [clause for clause in clauses if not clause.startswith("it ")]
     return ", and ".join([f"it {join_names(own)}", *others] if own else others)
 
