@@ -226,8 +226,9 @@ class Recommender:
             sentence = turn.sentence.text.replace(SLOT, self.templates.names(action.items, turn.scores.choice))
         else:
             earlier = [update.text for update in turn.updates if update.role == ASSISTANT]
-            reasons = partial(self._reasons, turn, " ".join(earlier[-_REPLIES_REMEMBERED:]).lower())
-            sentence = self.templates.say(action, turn.scores.choice, reasons, len(earlier), _fit_of(turn))
+            said = " ".join(earlier[-_REPLIES_REMEMBERED:]).lower()
+            reasons = partial(self._reasons, turn, said)
+            sentence = self.templates.say(action, turn.scores.choice, reasons, len(earlier), _fit_of(turn), said)
         content = " ".join([*notes, sentence])
         message: Message = {
             "role": ASSISTANT,

@@ -78,6 +78,11 @@ def _own_predicate(catalog: Catalog, column: str, fields: Mapping[str, Any]) -> 
         return _having(name, value)
     if catalog.role(column) in _VERBS_OF_ROLES:
         return _VERBS_OF_ROLES[catalog.role(column)].format(words)
+    if catalog.role(column) == Role.STOCK and column in catalog.numbers:
+        return f"has {words} in stock"
+    is_a_measure = words[:1].isdigit() and words[-1:].isalpha() and "X" not in words
+    if name == "size" and isinstance(value, list) and not value[1:] and (is_a_measure or len(words.split()) > 2):
+        return f"is listed as {words}"
     if catalog.role(column) == Role.POPULARITY and (counted := [w for w in name.split() if singular(w) != w]):
         return f"has {words} {counted[-1]}"
     verb = next((verb for names, verb in _VERBS.items() if re.fullmatch(names, singular(_name(column, None)))), "")

@@ -47,7 +47,10 @@ def load_film_notes(folder: PathLike) -> dict[str, FilmNote]:
         try:
             first, title, youngest, moods, themes, series, people, like, *genres = cells
             name, _, number = series.partition(" #")
-            is_sequel, tags = number not in ("", "1"), "|".join(filter(None, [moods, themes, *traits.get(title, ())]))
+            is_sequel, tags = (
+                number not in ("", "1"),
+                "|".join(filter(None, [moods, themes, *traits.get(title, ())[::-1]])),
+            )
             hint = Hint(youngest=int(youngest), series=name, is_sequel=is_sequel, people=_values(people), tags=tags)
             note = FilmNote(title, _values(like), hint)
             if genres:

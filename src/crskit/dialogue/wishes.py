@@ -66,9 +66,10 @@ def with_refusals_settled(update: Update, state: State) -> Update:
 def begins_a_search(update: Update, state: State, matcher: Matcher) -> bool:
     """By the reader's word, or because no item could be both the old thing and the new, or none was the old."""
     wanted = [wish for wish in update.stated if wish.stance in FAVOURS]
-    was_turned_away = state.thing and state.thing.is_absent and state.screen.turn <= state.thing.turn
-    if was_turned_away and any(wish.kind not in _LIMITS for wish in wanted):
-        return True
+    if state.thing and state.thing.is_absent and (words := [w.text for w in wanted if w.kind not in _LIMITS]):
+        was_turned_away = state.screen.turn <= state.thing.turn
+        if was_turned_away or any(matcher.names.lexicon.match(text).kind.max() == 1 for text in words):
+            return True
     if update.intent == Intent.NEW_SEARCH:
         if update.is_bare and wanted and not update.items and only_narrow(wanted, state.searched, matcher):
             return False
@@ -115,6 +116,7 @@ def with_wishes(search: Search, turn: int, update: Update, compared: Sequence[in
     kinds = {wish.kind for wish in (*wishes, *said) if wish.stance in FAVOURS}
     if Kind.DESCRIPTION in kinds and Kind.THING not in kinds:
         said = list(map(_as_a_ceiling, said))
+    said = [as_it_narrows(wish, said, matcher) if wish.stance in FAVOURS else wish for wish in said]
     lifts = (wish for wish in said if wish.stance == Stance.WITHDRAWN)
     may_guess = not any(_overlap(lift, old) or lift.column == old.column != "" for lift in lifts for old in wishes)
     for wish in (replace(wish, turn=turn) for wish in said):

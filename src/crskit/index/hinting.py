@@ -12,6 +12,10 @@ from .lexicon import Lexicon
 _SEQUELS = ["sequel", "franchise"]
 
 
+def _clipped(name: list[str]) -> list[str]:
+    return [name[0][:3], name[1]] if len(name) == 2 else []
+
+
 class Hints:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
@@ -27,8 +31,8 @@ class Hints:
         items = defaultdict(list)
         for item_id, hint in self.catalog.hints.items():
             series, people = content_words(hint["series"]), list(map(content_words, hint["people"]))
-            # A director goes by their surname too, and a series by its first words.
-            short = [*(name[-1:] for name in people[:1]), series[:1], series[:2]]
+            # A director goes by their surname too, a series by its first words, and Leonardo by "Leo".
+            short = [*(name[-1:] for name in people[:1]), series[:1], series[:2], *map(_clipped, people)]
             keys = {name_key("".join(words)) for words in short} - COMMON_WORDS
             keys |= {name_key("".join(words)) for words in (series, *people)} | {*_SEQUELS * hint["is_sequel"]}
             for key in keys - {""} if item_id in self.catalog.index else ():
@@ -38,7 +42,7 @@ class Hints:
     def named(self, words: str) -> list[int]:
         """The items of a person or a series, or the sequels. An ordinary word may follow: "the Coen brothers"."""
         terms = content_words(words)
-        forms = [terms, terms[:-1]] if COMMON_WORDS.issuperset(terms[-1:]) else [terms]
+        forms = [terms, terms[:-1] if COMMON_WORDS.issuperset(terms[-1:]) else [], _clipped(terms)]
         return next((found for form in forms if (found := self._by_name.get(name_key("".join(form))))), [])
 
     @cached_property

@@ -54,7 +54,7 @@ class Terms:
         ids: Each term's number.
         texts: The text that it is of.
         is_number: Whether it is written in digits.
-        is_lacking: The text says that there is none of it, as in "gluten-free", "not for ovens" and "no corn or soy".
+        is_lacking: The text says that there is none of it, as in "gluten-free", "too big for ovens" and "no corn or soy".
     """
 
     ids: np.ndarray
@@ -83,7 +83,7 @@ def _lacking(ids: np.ndarray, spellings: Spellings) -> np.ndarray:
 
     is_free, is_joint, is_stop = among("free"), among(*_LIST_JOINTS), among(STOP, END)
     opens = among(*_BEFORE_WHAT_IS_LACKING) | (np.roll(is_free, 1) & among("of", "from"))
-    is_denied = np.roll(among("not"), 1) & ~is_stop
+    is_denied = np.roll(among("not", "too"), 1) & ~is_stop & ~among(PAUSE)
     if not (opens.any() or is_free.any() or is_denied.any()):
         return opens
     for _ in range(_LONGEST_DENIAL - 1):

@@ -22,8 +22,8 @@ from .series import with_fewer_sequels
 # In the units of the conversation model's logits.
 _LEAD, _FITS_WITHIN, _SORTED_WITHIN, _OF_A_LOOSE_ORDER = 10.0, 6.0, 3.0, 3.0
 _WILL_DO_WITHIN, _MISSED = 10.0, 0.45
-# Nothing is offered in a thing's place from this chance of its absence, if no item's cosine reaches the second.
-_SURELY_ABSENT, _UNLIKE = 0.8, 0.4
+# Nothing is offered in a thing's place from this chance of its absence, with a cosine under the second.
+_SURELY_ABSENT, _UNLIKE, _QUITE_UNLIKE = 0.8, 0.4, 0.27
 # On validation, seven offers in ten were wrong under this cosine with a need, or this far below the best match.
 _MEETS_A_NEED, _BELOW_THE_BEST, _MENTIONED = 0.26, 2.0, 0.2
 _MAX_DUPLICATES = 10
@@ -110,7 +110,7 @@ class Ranker:
         return tuple(SetAside(wish) for wish, match in matches if match[best] - match[first] > _MISSED)
 
     def _fit(self, state: State, first: int) -> Fit:
-        if self._is_far(state):
+        if self._is_far(state, first):
             return Fit.NONE
         wishes = [wish for wish in state.searched if wish.kind and not wish.constraint]
         if self.names.catalog.is_of_works or not (wishes and self.finder.uses_words):
@@ -125,14 +125,14 @@ class Ranker:
         lacks = (self.names.lexicon.match(wish.text).anywhere[first] < _MENTIONED for wish in added)
         return Fit.DOUBTFUL if first in state.screen.offer and any(lacks) else Fit.GOOD
 
-    def _is_far(self, state: State) -> bool:
+    def _is_far(self, state: State, first: int) -> bool:
         absent = [wish for wish in state.searched if wish.is_absent and wish.kind in (Kind.ITEM, Kind.THING)]
         if not absent:
             return False
         if self.names.catalog.is_of_works:
             return all(wish in absent or not wish.kind for wish in state.searched)
-        is_unlike = bool(state.query) and self.finder.cosines(state.query).max() < _UNLIKE
-        return is_unlike and any(self.finder.absence(wish.text) > _SURELY_ABSENT for wish in absent)
+        is_sure = any(self.finder.absence(wish.text) > _SURELY_ABSENT for wish in absent)
+        return bool(state.query) and self.finder.cosines(state.query)[first] < (_UNLIKE if is_sure else _QUITE_UNLIKE)
 
     @cached_property
     def _same_work(self) -> dict[int, list[int]]:

@@ -20,10 +20,10 @@ _PARTS = {Kind.THING: Part.THING, Kind.NAME: Part.NAME, Kind.ITEM: Part.NAME, Ki
 _PARTS |= dict.fromkeys(AUDIENCES, Part.NEED)
 # The blend doubles it, as that of every saved checkpoint does.
 _SCALE = 0.5
-_BESIDE_LIKED_ITEMS, _ASKED_BESIDE_LIKED_ITEMS, _SQ = 0.3, 0.8, 0.5
+_BESIDE_LIKED_ITEMS, _ASKED_BESIDE_LIKED_ITEMS = 0.3, 0.8
 # With no words to go by, a faint likeness says little, and would only undo what the other scorers know.
 _BEND, _BELOW_THE_BEND, _ABOVE_THE_BEND, _CLOSE = 2.5, 0.25, 0.8, 2.0
-_OF_A_HINT, _OF_THE_TAGS, _OF_A_LATER_WISH = 4.0, 0.35, 1.0
+_OF_A_HINT, _OF_THE_TAGS, _OF_A_WHOLE_TAG = 4.0, 0.4, 1.5
 # An item goes down from the first likeness to a refused description, and by the full penalty from the second.
 _AVOIDED_FROM, _AVOIDED_FULLY, _PENALTY = 1.3, 2.3, 5.0
 _MAX_QUOTED_WORDS, _OF_A_PASSAGE = 18, 0.4
@@ -90,8 +90,8 @@ class SearchScorer:
             if wish.kind in (Kind.NAME, Kind.ITEM) and (items := hints.named(wish.text)):
                 scores[items] += _OF_A_HINT
             else:
-                factor = _OF_A_LATER_WISH if wish.turn == wishes[-1].turn > state.searched[0].turn else 1
-                scores += weight * factor * _OF_THE_TAGS / len(wishes) ** _SQ * hints.matches(wish.text)
+                scores += weight * _OF_THE_TAGS / len(wishes) ** 0.5 * hints.matches(wish.text)
+                scores[hints.tagged(wish.text)] += weight * _OF_A_WHOLE_TAG
         return scores
 
     def _avoided(self, wish: Wish) -> np.ndarray | None:

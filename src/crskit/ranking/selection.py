@@ -19,8 +19,8 @@ _NEARNESS = 30.0
 _NEAR_ITEMS = 30
 # In logits below the best match for the thing: an item is really such a thing, or near enough to be listed.
 _IS_THE_THING, _IS_NEAR_THE_THING = 6.0, 13.0
-_OF_WHAT_IT_IS_FOR = 6.0
-_OF_THAT_KIND, _OF_ANOTHER_KIND = 0.55, 0.3
+_OF_WHAT_IT_IS_FOR, _OF_AN_ACCESSORY = 6.0, 4.0
+_OF_THAT_KIND, _OF_ANOTHER_KIND, _SURELY_ANOTHER = 0.55, 0.3, 0.15
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,8 @@ def select(state: State, matcher: Matcher, finder: Finder, allowed: np.ndarray) 
     # Where something is said to be set aside, an item that is only nearly the thing must not seem to meet it.
     allowed = sure if unmet else allowed & fitting
     offsets = np.where(allowed, np.float32(0), np.float32(-np.inf))
+    if state.thing and state.thing in masks and finder.uses_words and not catalog.is_of_works:
+        offsets[catalog.for_offers(_made_for(state.thing, finder))] -= _OF_AN_ACCESSORY
     if state.thing and state.thing in masks and state.mentions:
         # Whoever wants a case for a phone has named the phone, and does not want it.
         named = [m.link.item for turn, m in state.mentions if turn == state.thing.turn and m.link.item is not None]
@@ -81,12 +83,21 @@ def _being(thing: Wish, finder: Finder) -> tuple[np.ndarray, np.ndarray]:
     return is_named_so | ((below < _IS_THE_THING) & ~is_for_it), is_named_so | (below < _IS_NEAR_THE_THING)
 
 
+def _made_for(thing: Wish, finder: Finder) -> np.ndarray:
+    """The items whose titles have its noun and are of another kind, where many titles do use it for their kind."""
+    if not (words := finder.names.lexicon.word_matches(thing.text)):
+        return np.zeros(len(finder.catalog), bool)
+    kind, titled = words[-1].match.kind, words[-1].match.names == 1
+    is_a_kind = np.count_nonzero(titled & (kind == 1)) >= _OF_ANOTHER_KIND * np.count_nonzero(titled)
+    return titled & (kind < _SURELY_ANOTHER) & is_a_kind
+
+
 def _refused(wish: Wish, matcher: Matcher, finder: Finder) -> np.ndarray:
     """The offers that have the thing. One that says that it is free of it has not."""
     if wish.constraint:
         return matcher.of_offers(wish.constraint) > UNLIKELY
     if (hinted := matcher.hints.named(wish.text)) or not finder.uses_words:
-        return np.isin(matcher.catalog.owners, hinted or matcher.hints.tagged(wish.text))
+        return np.isin(matcher.catalog.owners, hinted + matcher.hints.tagged(wish.text))
     lexicon = matcher.names.lexicon
     # A description may name a rival's brand, or a thing that the item goes with.
     by_name = wish.kind in (Kind.NAME, Kind.ITEM, Kind.THING) and lexicon.having(wish.text, in_names=True).any()

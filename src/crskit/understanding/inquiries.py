@@ -28,6 +28,10 @@ def with_inquiries(tagged: TaggedText, update: Update, finder: ColumnFinder) -> 
         " ".join(between(text, update.links)),
         "it".join(between(text, [k for k in update.links if not k.fact])),
     )
+    if update.is_open:
+        # "How thick is the paper?" does not ask whether it is made of paper.
+        fields = [(span.start, span.end) for span in tagged.spans if span.kind == Kind.FIELD]
+        update = replace(update, wishes=tuple(w for w in update.wishes if not overlaps(w.start, w.end, fields)))
     tested = [(wish.start, wish.end) for wish in update.wishes if wish.constraint]
     spans = [span for span in tagged.spans if span.kind in _ASKING and not overlaps(span.start, span.end, tested)]
     asked: list[str] = []

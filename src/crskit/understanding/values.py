@@ -58,6 +58,8 @@ def _is_plain(
     others = set(content_words(" ".join([rest[0][span.start :], *rest[1:]]))) - fillers
     if names.catalog.role(column) in _MAKERS and span.kind in (Kind.NAME, Kind.ITEM):
         return True
+    if span.kind == Kind.THING and names.catalog.role(column) != Role.KIND and not names.catalog.is_of_works:
+        return False
     holders = [set(names.catalog.items_with(other.fact.key)) for other in inside if other.fact]
     go_together = len(inside) == 1 or not any(holders) or bool(set.intersection(*holders))
     return not others and (go_together or span.kind == Kind.NAME or "or" in " ".join(rest).split())

@@ -22,8 +22,10 @@ _MAX_DESCRIPTION, _MAX_COLUMNS, _MAX_QUOTED_WORDS = 400, 8, 40
 
 
 class Answers:
-    def __init__(self, matcher: Matcher, choice: Choice) -> None:
-        self.matcher, self.choice = matcher, choice
+    """`said` is what the last few replies said, in lower case."""
+
+    def __init__(self, matcher: Matcher, choice: Choice, said: str = "") -> None:
+        self.matcher, self.choice, self.said = matcher, choice, said
         self.catalog, self.labels = matcher.catalog, matcher.names.labels
 
     def _of_variants(self, item: int, action: Action) -> str:
@@ -55,11 +57,14 @@ class Answers:
                 others = [one for one in action.inquiries if action.inquiries[1:] and not one.columns]
             else:
                 # A test that no column settles is looked for in the text.
-                tests = [Inquiry(str(test), self._telling(test.column), is_sure=False) for test in action.tests]
+                tests = [
+                    Inquiry(test.phrases[0] if test.phrases else str(test), self._telling(test.column), is_sure=False)
+                    for test in action.tests
+                ]
                 others = [*action.inquiries] or tests or [Inquiry("")]
             said += [
                 tested,
-                *(self._on(item, one, fields) or self._not_known(item, one, action.is_open) for one in others),
+                *(self._on(item, one, fields, action.is_open) or self._not_known(item, one) for one in others),
             ]
         return " ".join(dict.fromkeys(filter(None, said)))
 
@@ -73,18 +78,21 @@ class Answers:
         is_of_options = any(self.catalog.role(name) == Role.OPTION for name in columns)
         return (replace(self.choice, fitting=self.choice.permitted) if is_of_options else self.choice).fields(item)
 
-    def _not_known(self, item: int, inquiry: Inquiry, is_open: bool) -> str:
+    def _not_known(self, item: int, inquiry: Inquiry) -> str:
         text = self.catalog.descriptions[item] if self.catalog.descriptions else ""
-        if is_open and 0 < len(text.split()) <= _MAX_QUOTED_WORDS and not self.catalog.is_of_works:
+        is_new = quotable(text).lower() not in self.said
+        if is_new and len(text.split()) <= _MAX_QUOTED_WORDS and not self.catalog.is_of_works:
             # "18K gold" does say what it is made of, in words that no search would connect with the question.
-            return f"The listing for {self.labels[item]} doesn't say in so many words. It reads: “{quotable(text)}”."
+            return f"The listing for {self.labels[item]} doesn't say that directly. It reads: “{quotable(text)}”."
         if self.matcher.names.lexicon.describes_items:
             return f"The listing for {self.labels[item]} doesn't say."
+        if inquiry.columns == (TEXT_COLUMN,):
+            return f"I can't tell you what {self.labels[item]} is about."
         names = [singular(spoken_relation(column)) for column in inquiry.columns]
         what = f"the {join_names(names, 'or')} of" if names else "that about"
         return f"I don't know {what} {self.labels[item]}."
 
-    def _on(self, item: int, inquiry: Inquiry, fields: dict[str, Any]) -> str:
+    def _on(self, item: int, inquiry: Inquiry, fields: dict[str, Any], is_open: bool) -> str:
         """From the column that is named, or else from the item's own words, or else from a column that may be meant."""
         text, lexicon = fields.get(TEXT_COLUMN, ""), self.matcher.names.lexicon
         columns = [name for name in inquiry.columns if name in fields and name != TEXT_COLUMN]
@@ -103,7 +111,11 @@ class Answers:
             return f"The listing for {self.labels[item]} says: “{words}”" + "." * (not words.endswith("…"))
         if lexicon.describes_items and is_answered_by(self.catalog.titles[item], inquiry.words, lexicon):
             return f"All that I have on that is in its name: {self.labels[item]}."
-        return self._overview(item, fields) if TEXT_COLUMN in inquiry.columns else self.stating(item, fields, columns)
+        if TEXT_COLUMN in inquiry.columns:
+            return self._overview(item, fields)
+        return (
+            self.stating(item, fields, columns) if is_open or not inquiry.question or self.catalog.is_of_works else ""
+        )
 
     def _speaks_of(self, words: str, column: str, fields: dict[str, Any]) -> bool:
         """As the tag "white gold" does of "what metal?"."""
@@ -125,9 +137,13 @@ class Answers:
         return columns[:_MAX_COLUMNS] if columns != [YEAR] else []
 
     def stating(self, item: int, fields: dict[str, Any], columns: Sequence[str]) -> str:
-        said = [predicate(self.catalog, name, fields) for name in columns if name in fields]
-        # Values are listed with commas and "and", so clauses need something stronger.
-        clauses = f"{'; '.join(said[:-1])}; and {said[-1]}" if said[2:] else ", and ".join(said)
+        counts = [name for name in columns if name != IN_STOCK and self.catalog.role(name) == Role.STOCK]
+        repeated = [IN_STOCK] if any(map(fields.get, counts)) else counts if IN_STOCK in columns else []
+        said = [predicate(self.catalog, name, fields) for name in columns if name in fields and name not in repeated]
+        clauses = join_names(said)
+        if said[1:] and any(" and " in clause or ", " in clause for clause in said):
+            # Values are listed with commas and "and", so clauses need something stronger.
+            clauses = f"{'; '.join(said[:-1])}; and {said[-1]}" if said[2:] else ", and ".join(said)
         return f"{self.labels[item]} {clauses}." if said else ""
 
     def _verdict(self, item: int, fields: dict[str, Any], action: Action) -> str:
@@ -135,7 +151,9 @@ class Answers:
         checks = [
             check
             for test in action.tests
-            if test.column not in (TITLE, AUDIENCE) and (check := self._check(test, fields))
+            if test.column not in (TITLE, AUDIENCE)
+            and (check := self._check(test, fields))
+            and (check[0] or self._telling(test.column) or action.is_open)
         ]
         if not checks:
             return ""
@@ -150,7 +168,7 @@ class Answers:
 
     def _is_complete(self, column: str) -> bool:
         """Whether what it leaves out is untrue. A list of people, genres or tags is seldom whole."""
-        return self.catalog.role(column) not in (Role.KIND, Role.PERSON)
+        return self.catalog.role(column) not in (Role.KIND, Role.PERSON, Role.AUDIENCE)
 
     def _check(self, test: Constraint, fields: dict[str, Any]) -> tuple[bool, list[str]] | None:
         """Whether it holds, and the columns that say so. None if they are blank."""

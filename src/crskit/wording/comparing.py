@@ -8,7 +8,7 @@ from ..dialogue.action import Action
 from ..dialogue.update import Comparison
 from .answers import MAX_ITEMS, Answers
 
-_MAX_COLUMNS = 4
+_MAX_COLUMNS = 3
 
 
 def compare(action: Action, answers: Answers) -> str:
@@ -31,7 +31,7 @@ def compare(action: Action, answers: Answers) -> str:
     # The price always matters. Of the rest, what differs most comes first.
     told = sorted(filter(differences.get, names), key=lambda name: (name != catalog.price_column, -differences[name]))
     stated = " ".join(answers.stating(item, row, told[:_MAX_COLUMNS]) for item, row in rows.items())
-    opening = "The listings don't settle that. " if asked or action.comparison else ""
+    opening = "The listings don't settle that. " if action.inquiries or asked or action.comparison else ""
     return opening + stated if told else f"I know of no difference between {labels}."
 
 

@@ -15,6 +15,7 @@ from .comparing import compare
 _OFFERS = ("How about {}?", "You might like {}.", "I would suggest {}.", "You could try {}.", "Have a look at {}.")
 _LISTS = ("Here are some ideas: {}.", "You could try {}.", "Have a look at {}.")
 _AGAIN = ("{} still fits.", "I'd stay with {}.")
+_STILL_NEAREST = ("The closest is still {}.",)
 _HEDGED = {
     Fit.NEAREST: ("The closest is {}.",),
     Fit.DOUBTFUL: ("I'm not sure that I have just that. The closest is {}.", "My best guess is {}."),
@@ -53,7 +54,13 @@ class Templates:
         return f"{self.labels[item]} {words}{_stock_note(fields)}"
 
     def say(
-        self, action: Action, choice: Choice, reasons: Callable[[int], Sequence[Reason]], variety: int, fit: Fit
+        self,
+        action: Action,
+        choice: Choice,
+        reasons: Callable[[int], Sequence[Reason]],
+        variety: int,
+        fit: Fit,
+        said: str,
     ) -> str:
         """`variety` picks among wordings, so that replies differ."""
         if action.kind == ActionKind.ASK and action.items:
@@ -67,7 +74,7 @@ class Templates:
         if action.topic:
             return _SMALL_TALK[action.topic].format(nouns=plural(self.catalog.noun))
         if action.kind == ActionKind.ANSWER:
-            return Answers(self.matcher, choice).answer(action)
+            return Answers(self.matcher, choice, said).answer(action)
         if action.kind == ActionKind.COMPARE:
             return compare(action, Answers(self.matcher, choice))
         if action.kind == ActionKind.EXPLAIN:
@@ -76,6 +83,7 @@ class Templates:
             return "Tell me if you would like to try something else."
         if len(action.items) == 1:
             wordings = _HEDGED.get(fit, _AGAIN if action.is_again else _OFFERS)
+            wordings = _STILL_NEAREST if fit == Fit.NEAREST and action.is_again else wordings
             return self._offer(self._priced(action.items[0], choice), reasons(action.items[0]), wordings, variety)
         return self._list(action.items, choice, reasons, variety)
 
