@@ -47,7 +47,7 @@ ROLES = (
 RATING = Meaning(
     "",
     "rating, is it any good, score, how well rated, do people like it, well received, are the reviews good",
-    r"rat(?:ed|ing)|stars|star|scor\w+|points|reviewed|critics?|(?:good|better|best) reviews",
+    r"rat(?:ed|ing)|stars|star|scor\w+|points|reviewed|critics?",
     role=Role.RATING,
 )
 POPULARITY = Meaning(

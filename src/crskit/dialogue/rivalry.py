@@ -9,6 +9,7 @@ from ..catalog.constraints import AUDIENCE, Range
 from ..catalog.schema import Role
 from ..catalog.text import spoken_relation
 from ..index.encoders import bundled_encoders
+from ..index.lexicon import SURE
 from ..index.matching import LIKELY, Matcher
 from ..index.terms import telling_terms
 from .labels import AUDIENCES, FAVOURS, Kind, Mark
@@ -19,6 +20,7 @@ _OF_ONE_SORT, _MEANT_BY, _ONE_THING = 0.45, 0.25, 0.62
 _WORDS_OF_ONE_SORT = 0.3
 # An item has one of these at a time.
 _SINGLE_ROLES, _SINGLE_KINDS = (Role.OPTION, Role.MAKER, Role.AUDIENCE), (Kind.NAME, Kind.ITEM, Kind.SIZE)
+_MODIFIERS = (Kind.VALUE, Kind.NAME)
 _LABELS = {Kind.NAME: "brand", Kind.ITEM: "model", Kind.SIZE: "size", Kind.PRICE: "price"}
 
 
@@ -36,11 +38,13 @@ def rivals_of(wish: Wish, earlier: Sequence[Wish], matcher: Matcher) -> list[Wis
 def without_rival_word(old: Wish, wish: Wish, matcher: Matcher) -> str:
     """What is left of "red wine" after "make it white". It is empty if the wish replaces none of its words."""
     words, lexicon = old.text.split(), matcher.names.lexicon
-    if (
-        old.constraint
-        or old.kind not in (Kind.THING, Kind.VALUE, Kind.NAME)
-        or wish.kind not in (Kind.VALUE, Kind.NAME)
-    ):
+    if not words[1:] or old.kind not in (Kind.THING, *_MODIFIERS) or wish.kind not in _MODIFIERS:
+        return ""
+    # No smart speaker is portable, and the shop has portable speakers.
+    is_another_sort = old.kind == Kind.THING and lexicon.pairs(f"{wish.text} {words[-1]}").max() > SURE
+    if is_another_sort and not (_holders(old, matcher) & _holders(wish, matcher, in_names=False)).any():
+        return words[-1]
+    if old.constraint:
         return ""
     own, new = telling_terms(old.text), telling_terms(wish.text)
     pairs = [(word, term) for word in words[:-1] for term in new if term not in own]

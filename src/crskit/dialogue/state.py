@@ -17,12 +17,14 @@ class Search:
         order: The column to sort by, after "the newest".
         turn: The index of the message that began it.
         lifted: The keys of facts that were asked for and then replaced or withdrawn.
+        interrupted: Where this one is for something that the shop lacks, the one before, which the user may go back to.
     """
 
     wishes: tuple[Wish, ...] = ()
     order: Comparison | None = None
     turn: int = 0
     lifted: frozenset[str] = frozenset()
+    interrupted: "Search | None" = None
 
 
 @dataclass(frozen=True, slots=True)

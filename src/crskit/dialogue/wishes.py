@@ -80,18 +80,23 @@ def begins_a_search(update: Update, state: State, matcher: Matcher) -> bool:
 
 
 def new_search(old: Search, turn: int, update: Update) -> Search:
-    kinds = {wish.kind for wish in update.stated if wish.stance in FAVOURS}
+    wanted = [wish for wish in update.stated if wish.stance in FAVOURS]
+    earlier = [wish for wish in old.interrupted.wishes if wish.kind == Kind.THING] if old.interrupted else []
+    if old.interrupted and any(_overlap(wish, thing) for wish in wanted for thing in earlier):
+        return old.interrupted
+    kinds = {wish.kind for wish in wanted}
     keeps_the_thing = kinds <= set(_LIMITS) and not update.items
 
     def after(wish: Wish) -> Wish | None:
         if wish.kind == Kind.SIZE and kinds.intersection(AUDIENCES):
             return None
         if Mark.LASTING in wish.marks or (keeps_the_thing and wish.kind == Kind.THING):
-            return wish
+            return _as_a_ceiling(wish)
         return _weakened(wish) if wish.stance == Stance.LIKED and wish.facts else None
 
     wishes = tuple(filter(None, map(after, old.wishes)))
-    return Search(wishes, None, turn, (old.lifted | _fact_keys(old.wishes)) - _fact_keys(wishes))
+    interrupted = old.interrupted or old if any(wish.is_absent for wish in wanted) else None
+    return Search(wishes, None, turn, (old.lifted | _fact_keys(old.wishes)) - _fact_keys(wishes), interrupted)
 
 
 def with_wishes(search: Search, turn: int, update: Update, compared: Sequence[int], matcher: Matcher) -> Search:
@@ -133,7 +138,8 @@ def with_wishes(search: Search, turn: int, update: Update, compared: Sequence[in
             wishes = _added(wishes, wish, update.widens, matcher)
     recent = [wish for wish in wishes if wish.force != Force.REFUSAL or not wish.constraint][-_MAX_WISHES:]
     kept = tuple(wish for wish in wishes if wish in recent or (wish.force == Force.REFUSAL and wish.constraint))
-    return Search(kept, order, search.turn, (search.lifted | _fact_keys(search.wishes)) - _fact_keys(kept))
+    lifted = (search.lifted | _fact_keys(search.wishes)) - _fact_keys(kept)
+    return replace(search, wishes=kept, order=order, lifted=lifted)
 
 
 def _with_seen_names_refused(wish: Wish) -> Wish:
@@ -142,7 +148,7 @@ def _with_seen_names_refused(wish: Wish) -> Wish:
 
 
 def _as_a_ceiling(wish: Wish) -> Wish:
-    """With only a need to go on, "about $200" must not rule out all that meets the need for less."""
+    """With only a need to go on, or in a later search, "about $200" must not rule out all that costs less."""
     if not (wish.is_rough and wish.kind == Kind.PRICE and wish.stance in FAVOURS and wish.constraint):
         return wish
     return replace(wish, constraint=replace(wish.constraint, ranges=(Range(high=wish.constraint.ranges[0].high),)))
@@ -170,7 +176,7 @@ def _added(wishes: Sequence[Wish], wish: Wish, widens: bool, matcher: Matcher) -
         if old.kind is None and old in earlier and (rivals or any(map(shortened, earlier))):
             return None
         if old in earlier and (rest := shortened(old)):
-            return replace(old, text=rest)
+            return replace(old, text=rest, constraint=None)
         # Of "running shoes" and then "trainers", the later is the thing, and the earlier describes it.
         return replace(old, kind=Kind.VALUE) if old.kind == wish.kind == Kind.THING and old in earlier else old
 

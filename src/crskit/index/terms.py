@@ -54,7 +54,7 @@ class Terms:
         ids: Each term's number.
         texts: The text that it is of.
         is_number: Whether it is written in digits.
-        is_lacking: The text says that there is none of it, as in "gluten-free", "too big for ovens" and "no corn or soy".
+        is_lacking: The text says that there is none of it: "gluten-free", "too big for ovens", "no corn or soy".
     """
 
     ids: np.ndarray

@@ -7,6 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
+from ..catalog.schema import YEAR
 from ..catalog.variants import Choice
 from ..dialogue.action import Fit, Ranking, Reason, SetAside
 from ..dialogue.labels import Kind
@@ -94,8 +95,10 @@ class Ranker:
             values = _in_stock_first(self._in_order(values, state, choice), values, choice)
             if requested := [item for item in state.requested if catalog.best_of_offers(permitted)[item]]:
                 values[requested] = values.max(initial=0, where=np.isfinite(values)) + _LEAD - np.arange(len(requested))
-            set_aside = selection.set_aside or self._words_given_up(state, values, catalog.best_of_offers(permitted))
-            yield Scores(values, set_aside, choice, self._fit(state, int(values.argmax())))
+            first = int(values.argmax())
+            set_aside = tuple(_as_offered(request, choice, first) for request in selection.set_aside)
+            set_aside = set_aside or self._words_given_up(state, values, catalog.best_of_offers(permitted))
+            yield Scores(values, set_aside, choice, self._fit(state, first))
 
     def _words_given_up(self, state: State, values: np.ndarray, permitted: np.ndarray) -> tuple[SetAside, ...]:
         """Those that the best match has and the first item lacks, where a condition has ruled the best match out."""
@@ -175,6 +178,16 @@ class Ranker:
         found = [Reason("asked for by name", "")] if item in state.requested else found
         # Of two reasons with one note, the later says more.
         return list({reason.note: reason for reason in found}.values())
+
+
+def _as_offered(request: SetAside, choice: Choice, first: int) -> SetAside:
+    """The number that comes nearest is not worth naming if another item is offered."""
+    is_its_own = request.nearest is not None and choice.fields(first).get(request.wish.column) == request.nearest
+    return (
+        request
+        if is_its_own or request.wish.kind == Kind.ORDER or request.wish.column == YEAR
+        else SetAside(request.wish)
+    )
 
 
 def _excluded(state: State, exclude_mentioned: bool) -> Collection[int]:

@@ -17,6 +17,7 @@ _FOLLOWING = re.compile(r"(?:[\s-]+(?!(?:than|and|but|with|under|for|that)\b)\w+
 _PRECEDING = re.compile(r"\w+\s+(?:the\s+)?$")
 _PART_OF_A_BOUND = re.compile(r"\b(?:at (?:the )?|or |and )$")
 _THAN = re.compile(r"(?:\s+\w+)?\s+than\s+(?:an? )?")
+_VERDICTS = ("good", "bad")
 _ONE = re.compile(r" (?:one|of (?:the two|them|those|these))\b")
 
 
@@ -73,6 +74,9 @@ def _column_of(adjective: Adjective, text: str, catalog: Catalog, columns: Colum
                 words, name = min(
                     found, key=lambda entry: (entry[0], (catalog.role(entry[1]) == Role.RATING), len(entry[1]))
                 )
+                # "Better reviews" are not more of them.
+                is_praise = adjective.base in _VERDICTS and catalog.role(name) == Role.POPULARITY
+                name = next((other for other in names if catalog.role(other) == Role.RATING and is_praise), name)
                 return name, min(adjective.start, words[0]), max(adjective.end, words[1])
     own = [
         name
@@ -80,6 +84,6 @@ def _column_of(adjective: Adjective, text: str, catalog: Catalog, columns: Colum
         for name in names
         if meaning in meanings_of(name, catalog) and own_sign(adjective.base, name, catalog)
     ]
-    if adjective.base in ("good", "bad") and adjective.degree == Degree.SUPERLATIVE:
+    if adjective.base in _VERDICTS and adjective.degree == Degree.SUPERLATIVE:
         own = [name for name in names if (catalog.role(name) == Role.RATING)]
     return (own[0], adjective.start, adjective.end) if own else None

@@ -32,6 +32,9 @@ def with_inquiries(tagged: TaggedText, update: Update, finder: ColumnFinder) -> 
         # "How thick is the paper?" does not ask whether it is made of paper.
         fields = [(span.start, span.end) for span in tagged.spans if span.kind == Kind.FIELD]
         update = replace(update, wishes=tuple(w for w in update.wishes if not overlaps(w.start, w.end, fields)))
+    if not finder.catalog.is_of_works and content_words(plain):
+        # "Will my laptop fit?" does not ask whether it is listed under laptops.
+        update = replace(update, wishes=tuple(w for w in update.wishes if finder.catalog.role(w.column) != Role.KIND))
     tested = [(wish.start, wish.end) for wish in update.wishes if wish.constraint]
     spans = [span for span in tagged.spans if span.kind in _ASKING and not overlaps(span.start, span.end, tested)]
     asked: list[str] = []
@@ -44,7 +47,7 @@ def with_inquiries(tagged: TaggedText, update: Update, finder: ColumnFinder) -> 
         )
     if len(asked) > 1:
         return replace(update, inquiries=tuple(_inquiry(words, words, words, finder) for words in asked))
-    telling = " ".join(asked or (word for word in content_words(plain) if word not in COMMON_WORDS))
+    telling = " ".join(asked or (word for word in content_words(whole) if word not in COMMON_WORDS))
     inquiry = _inquiry(telling, plain, whole.strip(" ?!."), finder)
     if update.is_bare and not (inquiry.is_sure or update.references or update.links or "?" in text or update.is_open):
         # "Cherry finish" asks for that, and not about it.

@@ -18,7 +18,7 @@ from ..index.matching import LIKELY, Matcher
 from ..index.sentences import is_answered_by, passage_on, quotable, sentence_like
 
 MAX_ITEMS = 5
-_MAX_DESCRIPTION, _MAX_COLUMNS, _MAX_QUOTED_WORDS = 400, 8, 40
+_MAX_DESCRIPTION, _MAX_COLUMNS, _MAX_QUOTED_WORDS, _WORDS_OF_A_SHORT_TEXT = 400, 8, 40, 55
 
 
 class Answers:
@@ -81,7 +81,7 @@ class Answers:
     def _not_known(self, item: int, inquiry: Inquiry) -> str:
         text = self.catalog.descriptions[item] if self.catalog.descriptions else ""
         is_new = quotable(text).lower() not in self.said
-        if is_new and len(text.split()) <= _MAX_QUOTED_WORDS and not self.catalog.is_of_works:
+        if is_new and len(text.split()) <= _WORDS_OF_A_SHORT_TEXT and not self.catalog.is_of_works:
             # "18K gold" does say what it is made of, in words that no search would connect with the question.
             return f"The listing for {self.labels[item]} doesn't say that directly. It reads: “{quotable(text)}”."
         if self.matcher.names.lexicon.describes_items:
@@ -113,9 +113,9 @@ class Answers:
             return f"All that I have on that is in its name: {self.labels[item]}."
         if TEXT_COLUMN in inquiry.columns:
             return self._overview(item, fields)
-        return (
-            self.stating(item, fields, columns) if is_open or not inquiry.question or self.catalog.is_of_works else ""
-        )
+        # A question that takes a yes or a no is seldom about the column that it is nearest to, unless that is one too.
+        is_meant = is_open or not inquiry.question or self.catalog.is_of_works
+        return self.stating(item, fields, [name for name in columns if is_meant or name in self.catalog.flags])
 
     def _speaks_of(self, words: str, column: str, fields: dict[str, Any]) -> bool:
         """As the tag "white gold" does of "what metal?"."""

@@ -2,20 +2,29 @@
 
 from typing import Any
 
-from ..catalog.schema import TEXT_COLUMN, YEAR, Role
+from ..catalog.schema import ON_SALE, TEXT_COLUMN, YEAR, Role
 from ..catalog.text import join_names, spoken_relation
 from ..dialogue.action import Action
 from ..dialogue.update import Comparison
 from .answers import MAX_ITEMS, Answers
 
 _MAX_COLUMNS = 3
+# Any two products differ wholly in their makers and colours. How many are in stock is the shop's business.
+_WEIGHTS = {
+    Role.KIND: 0.15,
+    Role.MAKER: 0.1,
+    Role.OPTION: 0.08,
+    Role.POPULARITY: 0.1,
+    Role.STOCK: 0,
+    Role.FORMER_PRICE: 0,
+}
 
 
 def compare(action: Action, answers: Answers) -> str:
     """By the columns that were asked about, or else by those in which the items differ."""
     catalog = answers.catalog
     rows = {item: answers.choice.fields(item) for item in action.items[:MAX_ITEMS]}
-    asked = [*action.columns, *(test.column for test in action.tests)]
+    asked = [*action.columns, *(test.column for test in action.tests if not action.comparison)]
     if asked == [TEXT_COLUMN] and any(TEXT_COLUMN in row for row in rows.values()):
         return answers.answer(action)
     columns = [name for name in dict.fromkeys(asked) if name != TEXT_COLUMN and any(name in r for r in rows.values())]
@@ -26,8 +35,8 @@ def compare(action: Action, answers: Answers) -> str:
     labels = join_names([answers.labels[item] for item in rows])
     names = dict.fromkeys(filter(None, [catalog.price_column, *catalog.number_columns, *catalog.facts]))
     differences = {name: _difference([row.get(name) for row in rows.values()]) for name in names}
-    # How many are in stock is the shop's business.
-    differences |= {name: 0 for name in catalog.number_columns if catalog.role(name) == Role.STOCK}
+    differences = {name: size * _WEIGHTS.get(catalog.role(name), 1) for name, size in differences.items()}
+    differences[ON_SALE] = 0
     # The price always matters. Of the rest, what differs most comes first.
     told = sorted(filter(differences.get, names), key=lambda name: (name != catalog.price_column, -differences[name]))
     stated = " ".join(answers.stating(item, row, told[:_MAX_COLUMNS]) for item, row in rows.items())
