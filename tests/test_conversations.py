@@ -192,3 +192,63 @@ def test_a_bare_number_corrects_the_last_one(bags):
 
 def test_a_rough_budget_does_not_rule_out_what_meets_the_need_for_less(bags):
     assert "Pillow" in talk(bags, "something to help me sleep on planes", "my budget is about $200")[-1]["response"]
+
+
+@pytest.fixture(scope="module")
+def sound():
+    columns = ("id", "title", "category", "price", "microphone", "rating", "reviews", "stock", "description")
+    rows = [
+        ("1", "Hush Headphones", "Headphones", 300, "yes", 4.1, 900, 12, "Soft pads. Folds flat."),
+        ("2", "Studio Headphones", "Headphones", 120, "no", 4.8, 30, 7, "Coiled cable. Too big for children."),
+        ("3", "Parlour", "Smart Speakers", 200, "yes", 4.2, 55, 31, "Walnut cabinet."),
+        ("4", "Pebble", "Portable Speakers", 40, "no", 4.4, 210, 18, "Clips to a bag."),
+        ("5", "Speaker Cable", "Cables", 9, "no", 4.5, 77, 90, "Five metres of copper."),
+    ]
+    return crskit.Assistant(Index.build(crskit.load_catalog([dict(zip(columns, row, strict=True)) for row in rows])))
+
+
+def test_a_limit_is_still_about_the_thing_that_the_shop_lacks(shop):
+    result = talk(shop, "do you sell kayaks?", "under $80")[-1]
+    assert not offered(result) and "kayaks" in result["unmet"][0]
+
+
+def test_a_search_that_a_lacking_thing_interrupted_can_be_taken_up_again(shop):
+    first, _, again = talk(shop, "a jacket under $70", "do you sell kayaks?", "ok, just the jacket then")
+    assert offered(again) == offered(first) and "price" in columns(again)
+
+
+def test_a_rough_budget_is_only_a_ceiling_in_the_next_search(sound):
+    result = talk(sound, "my budget is about $300. I need headphones", "and some speaker cable")[-1]
+    assert offered(result) == ["5"] and not result["unmet"]
+
+
+def test_a_quality_that_names_another_sort_of_the_thing_replaces_the_first(sound):
+    result = talk(sound, "a smart speaker", "I'd rather have a portable one")[-1]
+    assert offered(result) == ["4"] and not result["unmet"]
+
+
+def test_a_question_that_no_sentence_answers_gets_a_short_listing_once(sound):
+    _, first, second = talk(sound, "a smart speaker", "does it have a remote?", "is it dishwasher safe?")
+    assert "doesn't say" in first["response"] and "Walnut cabinet" in first["response"]
+    assert "doesn't say" in second["response"] and "Walnut" not in second["response"]
+
+
+def test_a_question_that_names_a_category_is_not_answered_with_the_items_own(sound):
+    response = talk(sound, "studio headphones", "does it come with a cable?")[-1]["response"]
+    assert "Coiled cable" in response and "listed under" not in response
+
+
+def test_better_reviews_are_not_more_of_them(sound):
+    response = talk(sound, "show me two headphones", "which has better reviews?")[-1]["response"]
+    assert response.startswith("“Studio Headphones” has the higher rating")
+
+
+def test_an_offer_that_stays_does_not_repeat_its_reason(shop):
+    first, second = talk(shop, "a rain jacket in blue", "under $500")
+    assert offered(first) == offered(second) and "blue" in first["response"] and "blue" not in second["response"]
+
+
+def test_a_need_that_nothing_seems_to_meet_gets_a_hedged_offer_or_none(sound):
+    result = sound("I need something to stop my tomato plants from wilting in the greenhouse")
+    assert not offered(result) or "not sure" in result["response"]
+    assert "not sure" not in sound("studio headphones")["response"]

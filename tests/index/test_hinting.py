@@ -1,0 +1,36 @@
+"""Looking works up by their hints."""
+
+import pytest
+
+from crskit import Catalog
+from crskit.catalog.hints import Hint
+from crskit.index.hinting import Hints
+
+
+def hint(tags, people=(), series="", is_sequel=False):
+    return Hint(youngest=13, series=series, is_sequel=is_sequel, people=list(people), tags=tags)
+
+
+@pytest.fixture(scope="module")
+def hints():
+    written = {
+        "a": hint("tense|time loop|Korean|foreign language", ["Mira Holt", "Leonardo Vance"]),
+        "b": hint("tense|gory|American", series="Night Shift", is_sequel=True),
+    }
+    return Hints(Catalog(["a", "b", "c"], ["Again (2001)", "Night Shift 2 (2005)", "Tense (1990)"], hints=written))
+
+
+@pytest.mark.parametrize(
+    ("words", "items"),
+    [("Holt", [0]), ("leo vance", [0]), ("Vance", []), ("night shift", [1]), ("sequels", [1]), ("", [])],
+)
+def test_people_and_series_are_found_by_name(hints, words, items):
+    assert hints.named(words) == items
+
+
+def test_a_tag_needs_all_the_words_and_a_title_is_no_tag(hints):
+    assert hints.tagged("tense") == [0, 1] and hints.tagged("time loops") == [0] and not hints.tagged("gory Korean")
+
+
+def test_a_rare_tag_counts_for_more(hints):
+    assert hints.matches("Korean")[0] > hints.matches("tense")[0] > hints.matches("tense")[2] == 0
