@@ -1,6 +1,7 @@
 """Scoring by the requests and tastes that an item meets."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -20,11 +21,13 @@ _POWERS = {Force.REQUEST: 2.0, Force.TASTE: 2.0, Force.HINT: 1.0, Force.LEANING:
 _FLOORS = {Force.REQUEST: 0.01, Force.TASTE: 0.01, Force.HINT: 0.2, Force.LEANING: 0.05}
 # An offer gives its price, and its title mostly says what it is.
 _PLAIN_TO_SEE = (Role.PRICE, Role.STOCK)
+_CACHED_REASONS = 8192
 
 
 class WishScorer:
     def __init__(self, matcher: Matcher) -> None:
         self.matcher, self.catalog = matcher, matcher.catalog
+        self._reason = lru_cache(_CACHED_REASONS)(self._reason_for)
 
     def scores(self, contexts: Sequence[Context]) -> Iterator[np.ndarray | None]:
         for context in contexts:
@@ -40,11 +43,15 @@ class WishScorer:
         if (order := state.search.order) and not np.isnan(self.catalog.number_columns[order.column][item]):
             yield Reason(f"sorted by {spoken_relation(order.column)}", self._clause(order.column, item))
         for wish in reversed(state.having(Force.REQUEST, Force.TASTE)):
-            if wish.constraint and wish.column not in (TITLE, AUDIENCE) and self.matcher.meets(wish.constraint, item):
-                for reason in self._met(wish.constraint, item):
-                    is_plain = self.catalog.role(wish.column) == Role.KIND and not self.catalog.is_of_works
-                    yield Reason(reason.note, "") if is_plain else reason
-                    break
+            if wish.constraint and (reason := self._reason(wish.constraint, item)):
+                yield reason
+
+    def _reason_for(self, constraint: Constraint, item: int) -> Reason | None:
+        if constraint.column in (TITLE, AUDIENCE) or not self.matcher.meets(constraint, item):
+            return None
+        reason = next(self._met(constraint, item), None)
+        is_plain = self.catalog.role(constraint.column) == Role.KIND and not self.catalog.is_of_works
+        return Reason(reason.note, "") if reason and is_plain else reason
 
     def _clause(self, column: str, item: int, value: object = None) -> str:
         """Nothing is said of a number in which the item's variants differ."""
@@ -68,7 +75,11 @@ class WishScorer:
             elif span.holds(value):
                 yield Reason(f"{name} {value:.10g} is {'within ' * (len(span.bounds()) == 2)}{words}", said)
         for fact in constraint.facts:
-            held = (name for name, column in catalog.facts.items() if fact.key in map(name_key, column[item]))
+            held = (
+                name
+                for name in catalog.holders.get(fact.key, ())
+                if fact.key in map(name_key, catalog.facts[name][item])
+            )
             if (column := next(held, None)) in catalog.flags:
                 yield Reason(fact.value, self._clause(column, item, True))
             elif column:
