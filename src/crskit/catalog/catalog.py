@@ -146,9 +146,8 @@ class Catalog:
     @cached_property
     def number_columns(self) -> dict[str, np.ndarray]:
         """Every item's value in each column of numbers, NaN where unknown."""
-        columns = {name: np.array(values, dtype=float) for name, values in self.numbers.items()} | {
-            YEAR: self.year_array
-        }
+        columns = {name: np.array(values, dtype=float) for name, values in self.numbers.items()}
+        columns[YEAR] = self.year_array
         return {name: values for name, values in columns.items() if not np.isnan(values).all()}
 
     def columns(self) -> dict[str, list[Any]]:
@@ -231,9 +230,9 @@ class Catalog:
     @cached_property
     def is_in_stock(self) -> np.ndarray:
         """Where the catalogue says nothing of stock, everything is."""
-        return (
-            np.fromiter(map(bool, self.facts[IN_STOCK]), bool) if IN_STOCK in self.flags else np.ones(len(self), bool)
-        )
+        if IN_STOCK not in self.flags:
+            return np.ones(len(self), bool)
+        return np.fromiter(map(bool, self.facts[IN_STOCK]), bool)
 
     def taking(self, items: Sequence[int], ids: list[str]) -> Self:
         """A copy with these items' rows, under other ids."""
@@ -263,11 +262,11 @@ class Catalog:
             fields[TEXT_COLUMN] = self.descriptions[item]
         return fields
 
-    def text(self, item: int, max_values: int | None = _VALUES_IN_TEXT) -> str:
+    def text(self, item: int) -> str:
         """An item as one passage, for a text encoder."""
         # Stock comes and goes, and says nothing of what an item is.
         columns = (column for name, column in self.facts.items() if name not in PASSING_FLAGS)
-        facts = [", ".join(column[item][:max_values]) for column in columns if column[item]]
+        facts = [", ".join(column[item][:_VALUES_IN_TEXT]) for column in columns if column[item]]
         titles = filter(None, (self.codes[name][item] for name in self.codes if self.role(name) == Role.TITLE))
         return ". ".join([self.titles[item], *titles, *facts, self.descriptions[item] if self.descriptions else ""])
 
@@ -389,6 +388,7 @@ class Catalog:
         if descriptions and gone & self.passages.keys():
             descriptions = joined_passages(stores["passages"].values())
         headers = {name: self.schema[name].header if name in self.schema else name for name in sorted(gone)}
+        private = {name: Column(header, name, Role.PRIVATE, why=why) for name, header in headers.items()}
         return replace(
             self,
             **stores,
@@ -396,8 +396,7 @@ class Catalog:
             years=None if YEAR in gone else self.years,
             descriptions=descriptions,
             variants=self.variants_with(kept),
-            schema=self.schema
-            | {name: Column(header, name, Role.PRIVATE, why=why) for name, header in headers.items()},
+            schema=self.schema | private,
         )
 
     def variants_with(self, changed: Callable[[dict[str, Any]], dict[str, Any]]) -> list[list[Variant]] | None:

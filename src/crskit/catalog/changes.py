@@ -37,9 +37,8 @@ def aligned(change: Catalog, known: Catalog) -> Catalog:
 def _renamed(catalog: Catalog, old: str, new: str) -> Catalog:
     renamed = _with_numbers(catalog, old, new, float)
     renamed.units = {new if name == old else name: unit for name, unit in catalog.units.items()}
-    renamed.schema = {n: c for n, c in catalog.schema.items() if n != old} | {
-        new: replace(catalog.schema[old], name=new)
-    }
+    renamed.schema = {name: column for name, column in catalog.schema.items() if name != old}
+    renamed.schema[new] = replace(catalog.schema[old], name=new)
     return renamed
 
 
@@ -151,13 +150,8 @@ def _as_new(siblings: Sequence[Variant]) -> Variant:
     values = dict(siblings[0]["values"])
     for name, value in values.items():
         if any(sibling["values"][name] != value for sibling in siblings):
-            values[name] = (
-                flag(name, True)
-                if name == IN_STOCK
-                else None
-                if isinstance(value, float) or value is None
-                else type(value)()
-            )
+            blank = None if value is None or isinstance(value, float) else type(value)()
+            values[name] = flag(name, True) if name == IN_STOCK else blank
     return Variant(codes=[], values=values)
 
 

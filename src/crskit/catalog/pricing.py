@@ -11,9 +11,8 @@ Sum = float | None
 SUMS = (Role.PRICE, Role.SALE_PRICE, Role.FORMER_PRICE)
 
 
-def price_paid(ordinary: Sum, sale: Sum, former: Sum) -> Sum:
-    """A sale price counts only if it is the lower. With no other, the former price is still the price."""
-    usual = former if ordinary is None else ordinary
+def _price_paid(usual: Sum, sale: Sum) -> Sum:
+    """A sale price counts only if it is the lower."""
     return usual if sale is None or (usual is not None and sale >= usual) else sale
 
 
@@ -27,8 +26,8 @@ def with_prices_settled(catalog: Catalog) -> Catalog:
     if not (ordinary or sale):
         schema[former] = replace(schema[former], role=Role.PRICE)
         return replace(catalog, schema=schema)
-    # Beside a price of its own, a former price is never what is paid.
-    paid = list(map(price_paid, usual, reduced, blank if ordinary else was))
+    # Only in a table with no price of its own is a former price ever what is paid.
+    paid = list(map(_price_paid, usual if ordinary else was, reduced))
     price, units = ordinary or "price", dict(catalog.units)
     units[price] = units.get(ordinary) or units.get(sale, "")
     if sale:
@@ -67,18 +66,16 @@ def repriced(old: Mapping[str, Any], new: Mapping[str, Any], merged: Catalog, ch
         return {}
     has_ordinary = bool(merged.schema[price].header)
     usual_column = REGULAR_PRICE if has_ordinary else formers[0]
+    usual_role = Role.PRICE if has_ordinary else Role.FORMER_PRICE
     given = {column.role for column in change.schema.values() if column.header}
     values = {name: new.get(name, old.get(name)) for name in (price, *formers)}
-    if (
-        usual_column in formers
-        and len(given & {Role.SALE_PRICE, Role.PRICE if has_ordinary else Role.FORMER_PRICE}) == 1
-    ):
+    if usual_column in formers and (Role.SALE_PRICE in given) != (usual_role in given):
         was_reduced = old.get(usual_column) is not None
         if Role.SALE_PRICE in given:
             usual, sale = old.get(usual_column) or old.get(price), new.get(price)
         else:
             usual, sale = new.get(price), old.get(price) if was_reduced else None
-        values |= {price: price_paid(usual, sale, None), usual_column: usual}
+        values |= {price: _price_paid(usual, sale), usual_column: usual}
     values |= {name: _if_higher(values[name], values[price]) for name in formers}
     is_derived = ON_SALE in merged.flags and not merged.schema[ON_SALE].header
     return values | ({ON_SALE: flag(ON_SALE, any(values[name] for name in formers))} if is_derived else {})

@@ -78,11 +78,7 @@ class Column:
         return {name_key(self.header), name_key(self.name)} - {""}
 
 
-def flag(name: str, is_yes: bool) -> list[str]:
-    """How a yes or a no is stored: a yes holds the column's own name as its value."""
-    return _values_of_a_flag(name)[is_yes]
-
-
 @cache
-def _values_of_a_flag(name: str) -> tuple[list[str], list[str]]:
-    return [], [spoken_relation(name)]
+def flag(name: str, is_yes: bool) -> list[str]:
+    """How a yes or a no is stored: a yes holds the column's own name as its value. Equal cells share one list."""
+    return [spoken_relation(name)] if is_yes else []

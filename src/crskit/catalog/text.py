@@ -43,7 +43,7 @@ def name_key(name: str) -> str:
 
 @cache
 def plural(noun: str) -> str:
-    if re.search(r"[^aeiou]y$", noun):
+    if noun.endswith("y") and noun[-2:-1] not in "aeiou":
         return noun[:-1] + "ies"
     return noun + "es" if noun.endswith(("ss", "x", "ch", "sh")) else noun.removesuffix("s") + "s"
 
@@ -55,11 +55,9 @@ def singular(noun: str) -> str:
         return noun
     if noun.endswith("ies") and noun[:-1] not in _ENDING_IN_IE:
         return noun[:-3] + "y"
-    return (
-        noun[:-2]
-        if noun.endswith(("sses", "xes", "ches", "shes", "eroes", "atoes"))
-        else noun.removesuffix("'s").removesuffix("s")
-    )
+    if noun.endswith(("sses", "xes", "ches", "shes", "eroes", "atoes")):
+        return noun[:-2]
+    return noun.removesuffix("'s").removesuffix("s")
 
 
 def column_key(name: str) -> str:

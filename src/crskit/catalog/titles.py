@@ -7,21 +7,14 @@ from collections.abc import Iterator, Sequence
 from .catalog import TITLE_YEAR
 from .text import COMMON_WORDS, name_key
 
-_TRAILING_ARTICLE = re.compile(r"^(.+), (The|An?)$")
 _TRAILING_ASIDE = re.compile(r"\s+\([^()]*\)$")
 _LEADING_ARTICLE = re.compile(r"^(?:the|an?)\s+", re.IGNORECASE)
 _SUBTITLE = re.compile(r":\s+|\s+[-–]\s+")
 _SERIES_END = re.compile(r"\s+(?:and the\b|(?:part|vol\.?|volume|chapter|episode)\s)", re.IGNORECASE)
 _MIN_NICKNAME_LETTERS = 7
-_NUMERALS = [
-    (str(number), roman, word)
-    for number, roman, word in zip(
-        range(1, 10),
-        ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"),
-        ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine"),
-        strict=True,
-    )
-]
+_ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
+_SPELT_OUT = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+_NUMERALS = list(zip("123456789", _ROMAN, _SPELT_OUT, strict=True))
 _SPELLINGS_OF = {spelling: spellings for spellings in _NUMERALS for spelling in spellings}
 _SEQUEL = re.compile(
     rf"(.+?)[\s:,–-]+(?:(?:part|vol\.?|volume|chapter|episode)\s+)?({'|'.join(_SPELLINGS_OF)})(?:$|:\s|\s[-–]\s)",
@@ -34,7 +27,8 @@ def bare_title(title: str) -> str:
     if title.endswith(")"):
         title = title[:-6].rstrip() if TITLE_YEAR.match(title[-6:]) else title
         title = _TRAILING_ASIDE.sub("", title) if title.endswith(")") else title
-    return _TRAILING_ARTICLE.sub(r"\2 \1", title) if "," in title else title
+    rest, _, article = title.rpartition(", ")
+    return f"{article} {rest}" if rest and article in ("The", "A", "An") else title
 
 
 def short_forms(title: str) -> Iterator[str]:

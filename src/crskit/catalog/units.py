@@ -31,35 +31,10 @@ _CURRENCIES = {
     "ILS": "₪",
     "UAH": "₴, грн",
     "NGN": "₦",
-    **dict.fromkeys(
-        [
-            "CNY",
-            "NZD",
-            "SGD",
-            "HKD",
-            "MXN",
-            "ZAR",
-            "NOK",
-            "DKK",
-            "SAR",
-            "HUF",
-            "BGN",
-            "ISK",
-            "ARS",
-            "CLP",
-            "COP",
-            "TWD",
-            "EGP",
-            "KES",
-            "PKR",
-            "KWD",
-        ],
-        "",
-    ),
 }
-_CURRENCY_OF = {
-    word: code for code, words in _CURRENCIES.items() for word in (code.lower(), *words.split(", ")) if word
-}
+_KNOWN_ONLY_BY_CODE = "CNY NZD SGD HKD MXN ZAR NOK DKK SAR HUF BGN ISK ARS CLP COP TWD EGP KES PKR KWD"
+_CURRENCY_OF = {word: code for code, words in _CURRENCIES.items() for word in (code.lower(), *words.split(", "))}
+_CURRENCY_OF |= {code.lower(): code for code in _KNOWN_ONLY_BY_CODE.split()}
 _SIGNS = {"USD": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹"}
 # What people call by the same word: "dollars" in a Canadian shop are its own.
 _NAMESAKES = ({"USD", "CAD", "AUD", "NZD", "SGD", "HKD", "MXN"}, {"SEK", "NOK", "DKK"}, {"QAR", "SAR"}, {"JPY", "CNY"})
@@ -168,7 +143,10 @@ def _registry() -> Any:
 
 def amount(value: float, unit: str = "", is_money: bool = False) -> str:
     """As a reply writes it: "$64", "$19.50", "1.3 kg"."""
-    digits = (
-        f"{value:,.2f}".removesuffix(".00") if is_money or currency_of(unit) else f"{round(value, 3) or value:,.10g}"
-    )
-    return f"{_SIGNS[unit]}{digits}" if unit in _SIGNS else f"{digits}{' ' * (unit not in ('', '%'))}{unit}"
+    if is_money or currency_of(unit):
+        digits = f"{value:,.2f}".removesuffix(".00")
+    else:
+        digits = f"{round(value, 3) or value:,.10g}"
+    if unit in _SIGNS:
+        return _SIGNS[unit] + digits
+    return digits + unit if unit in ("", "%") else f"{digits} {unit}"

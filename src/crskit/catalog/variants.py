@@ -58,9 +58,8 @@ def with_variants_kept(catalog: Catalog, is_kept: np.ndarray) -> Catalog:
     narrowed = catalog.taking(range(len(catalog)), catalog.ids)
     columns, narrowed.removed = narrowed.columns(), catalog.removed
     for item in np.flatnonzero(catalog.best_of_offers(is_kept) & catalog.best_of_offers(~is_kept)).tolist():
-        kept = compress(
-            unfolded(catalog, columns, item), is_kept[catalog.first_offers[item] :][: len(catalog.variants[item])]
-        )
+        start, end = catalog.first_offers[item : item + 2]
+        kept = compress(unfolded(catalog, columns, item), is_kept[start:end])
         store(narrowed, columns, item, list(kept))
     return narrowed
 
