@@ -11,10 +11,12 @@ import zipfile
 import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
 import charset_normalizer
 import fsspec
@@ -37,6 +39,8 @@ LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _MAX_MEMBERS = 100
 _CONTAINERS_PER_ROW = 2
 _MAX_EXPANSION, _ALWAYS_ALLOWED_BYTES = 300, 2**22
+_UNPACKING_ERRORS = (OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
+_PARSING_ERRORS = (ValueError, KeyError, RuntimeError, ParseError)
 
 Row = tuple[int, list[Any]]
 logger = logging.getLogger(__name__)
@@ -57,6 +61,16 @@ class Reading:
     part: str = ""
     hidden: Collection[int] = ()
     fault: str = ""
+
+
+@contextmanager
+def reporting_damage(source: object) -> Iterator[None]:
+    try:
+        yield
+    except DataError:
+        raise
+    except _UNPACKING_ERRORS + _PARSING_ERRORS as error:
+        raise DataError(f"{source} cannot be read: {error}. If it was cut off or renamed, save it again.") from error
 
 
 def decode(data: bytes, source: object, encoding: str | None = None) -> str:
@@ -93,13 +107,9 @@ def read_file(path: Path, encoding: str | None) -> Iterator[Reading]:
 def unpacked(path: Path, limit: int | None = None) -> bytes:
     """A file's bytes, or the first `limit` of them, out of any `.gz`, `.bz2` or `.xz`."""
     unpack = fsspec.compression.compr[_COMPRESSIONS.get(path.suffix.lower())]
-    try:
-        with path.open("rb") as stored, unpack(stored, mode="rb") as stream:
-            data = stream.read(limit or MAX_FILE_BYTES + 1)
-    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
-        raise DataError(f"{path} cannot be read: {error}. If it was cut off or renamed, save it again.") from error
-    check_size(path, len(data))
-    _check_expansion(path, path.stat().st_size, len(data))
+    with reporting_damage(path), path.open("rb") as stored, unpack(stored, mode="rb") as stream:
+        data = stream.read(limit or MAX_FILE_BYTES + 1)
+    _check_unpacked(path, len(data))
     return data
 
 
@@ -151,8 +161,9 @@ def _check_separators(path: Path, data: bytes, separators: bytes) -> None:
         raise DataError(f"{path} has at least {count:,} cells; the limit is {MAX_CELLS:,}.")
 
 
-def _check_expansion(path: Path, stored: int, size: int) -> None:
-    if size > _MAX_EXPANSION * stored + _ALWAYS_ALLOWED_BYTES:
+def _check_unpacked(path: Path, size: int) -> None:
+    check_size(path, size)
+    if size > _MAX_EXPANSION * path.stat().st_size + _ALWAYS_ALLOWED_BYTES:
         raise DataError(f"{path} unpacks to over {_MAX_EXPANSION} times its size, as no real table does.")
 
 
@@ -167,9 +178,8 @@ def _from_feed(path: Path, data: bytes) -> Iterator[Row]:
             record = defaultdict(list)
             for child in element:
                 record[child.tag.rpartition("}")[2]].append((child.text or "").strip() or child.get("href", ""))
-            records.append(
-                {"availability": "", "image_link": ""} | {name: " | ".join(some) for name, some in record.items()}
-            )
+            cells = {name: " | ".join(some) for name, some in record.items()}
+            records.append({"availability": "", "image_link": ""} | cells)
             element.clear()
     if not records:
         raise DataError(f"{path} is XML, but no product feed: it has no <item> or <entry>. Save it as CSV.")
@@ -188,8 +198,7 @@ def _from_zip(path: Path, encoding: str | None) -> Iterator[Reading]:
         members = [entry for entry, name in names.items() if name.suffix.lower() in tables and name.name[0] != "."]
         if len(members) > _MAX_MEMBERS:
             raise DataError(f"{path} holds {len(members):,} files. Unpack it, and name the one that is the table.")
-        check_size(path, size := sum(entry.file_size for entry in members))
-        _check_expansion(path, path.stat().st_size, size)
+        _check_unpacked(path, sum(entry.file_size for entry in members))
         for entry in members:
             suffix = names[entry].suffix or Path(path.stem).suffix
             for reading in read_bytes(path / entry.filename, suffix, archive.read(entry), encoding):
@@ -211,9 +220,8 @@ def _from_parquet(path: Path, data: bytes) -> Iterator[Row]:
 
 def _expanded_size(array: Any) -> int:
     if pa.types.is_dictionary(array.type) and not pa.types.is_primitive(array.type.value_type):
-        return int(
-            pyarrow.compute.sum(pyarrow.compute.binary_length(array.dictionary).take(array.indices)).as_py() or 0
-        )
+        lengths = pyarrow.compute.binary_length(array.dictionary).take(array.indices)
+        return int(pyarrow.compute.sum(lengths).as_py() or 0)
     if pa.types.is_struct(array.type):
         return sum(map(_expanded_size, array.flatten()))
     return _expanded_size(array.values) if pa.types.is_nested(array.type) else int(array.nbytes)

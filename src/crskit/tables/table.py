@@ -1,10 +1,7 @@
 """Finding the table in a file as people save it, or in memory: its header, and its cells as trimmed text."""
 
-import lzma
 import math
 import unicodedata
-import zipfile
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -12,16 +9,26 @@ from datetime import datetime, time
 from itertools import islice
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import ParseError
 
 import pandas as pd
 
 from ..catalog.text import name_key
 from ..errors import DataError
-from .rows import MAX_COLUMNS, QuoteError, Reading, Row, check_shape, from_records, read_bytes, read_file
+from .rows import (
+    MAX_COLUMNS,
+    QuoteError,
+    Reading,
+    Row,
+    check_shape,
+    from_records,
+    read_bytes,
+    read_file,
+    reporting_damage,
+)
 
 _SPREADSHEET_ERRORS = ("#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!")
 _FULL_WIDTH = {code + 0xFEE0: code for code in b"0123456789.,()$%-/"}
+_PLAIN_CHARACTERS = _FULL_WIDTH | str.maketrans("", "", "\u200b\ufeff")
 NO_VALUE = frozenset(
     {"", "(no genres listed)", "n/a", "#n/a", "\\n", "null", "nan", "inf", "-", "–", "—", *_SPREADSHEET_ERRORS}
 )
@@ -90,7 +97,7 @@ def read_table(
     name, readings = _readings(source, options.encoding)
     tables: dict[str, Table] = {}
     parts = []
-    try:
+    with reporting_damage(name):
         for reading in readings:
             parts.append(reading.part)
             is_wanted = options.sheet is None or reading.part.casefold() == options.sheet.casefold()
@@ -99,20 +106,6 @@ def read_table(
                     raise DataError(reading.fault)
                 tables[reading.part] = _table(name, *header, reading.rows, holder())
                 tables[reading.part].hidden = frozenset(n for p, n in enumerate(header[1]) if p in reading.hidden)
-    except DataError:
-        raise
-    except (
-        OSError,
-        EOFError,
-        ValueError,
-        KeyError,
-        RuntimeError,
-        ParseError,
-        zipfile.BadZipFile,
-        zlib.error,
-        lzma.LZMAError,
-    ) as error:
-        raise DataError(f"{name} cannot be read: {error}. If it was cut off or renamed, save it again.") from error
     filled = {part: table for part, table in tables.items() if table.rows}
     if len(filled) > 1:
         raise DataError(f"{name} has a table in each of {', '.join(map(repr, filled))}. Choose one with --sheet.")
@@ -173,13 +166,7 @@ def _table(source: str, header_row: int, columns: list[str], rows: Iterator[Row]
 
 def _clean(cell: Any) -> Any:
     if isinstance(cell, str):
-        return (
-            unicodedata.normalize("NFC", cell)
-            .translate(_FULL_WIDTH)
-            .replace("\u200b", "")
-            .replace("\ufeff", "")
-            .strip()
-        )
+        return unicodedata.normalize("NFC", cell).translate(_PLAIN_CHARACTERS).strip()
     if isinstance(cell, Mapping):
         return {key: _clean(value) for key, value in cell.items()}
     if isinstance(cell, Iterable) and not isinstance(cell, bytes):
@@ -206,11 +193,8 @@ def flattened(table: Table) -> Table:
         names = [key if is_offer and name_key(key) not in known else f"{header}.{key}" for key in keys]
         rows = []
         for number, row in table.rows:
-            parts = [
-                part
-                for part in (row[place] if isinstance(row[place], list) else [row[place]])
-                if isinstance(part, dict)
-            ]
+            listed = row[place] if isinstance(row[place], list) else [row[place]]
+            parts = [part for part in listed if isinstance(part, dict)]
             values = [[part.get(key, "") for key in keys] for part in parts] or [[""] * len(keys)]
             joined = values if is_offer or not values[1:] else [list(map(list, zip(*values, strict=True)))]
             rows += [(number, [*row[:place], *some, *row[place + 1 :]]) for some in joined]
