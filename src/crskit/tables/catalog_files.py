@@ -93,7 +93,8 @@ def load_catalog(
             catalog.schema.setdefault(key, Column(key, key, Role.PRIVATE, why=AS_ASKED))
     if export and export.has("option1name", "parent", "configurablevariations"):
         catalog.listing = replace(catalog.listing, has_every_variant=True)
-        _clear_absent_options(catalog, changes)
+        if changes:
+            _clear_absent_options(catalog, changes)
     catalog = with_site(_named(catalog, noun, table, drafts), site, currency, changes)
     _summarise(file, catalog, export)
     return with_shop_words(catalog)
@@ -102,10 +103,10 @@ def load_catalog(
 def _find_table(
     source: Any, title_column: str | None, declared: Mapping[str, str], changes: Catalog | None, options: FileOptions
 ) -> Table:
-    titles = (
-        [name_key(title_column)] if title_column else [*TITLE_COLUMNS, *(k for k in declared if declared[k] == "title")]
-    )
-    if changes and not title_column:
+    titles = [*TITLE_COLUMNS, *(key for key in declared if declared[key] == Role.TITLE)]
+    if title_column:
+        titles = [name_key(title_column)]
+    elif changes:
         identifying = (c for c in changes.schema.values() if c.role in (Role.TITLE, Role.ID, Role.PARENT, Role.CODE))
         titles += [*ID_COLUMNS, *(name_key(column.header) for column in identifying if column.header)]
 
@@ -131,14 +132,10 @@ def _drafts(
     export, table, sources = read_export(file), file, {header: Source(None, (header,)) for header in file.columns}
     if export:
         chosen = {Role.PARENT: id_column, Role.TITLE: title_column}
-        earlier = [
-            column for column in (changes.schema.values() if changes else ()) if column.type != ColumnType.HIDDEN
-        ]
-        kept = [
-            *(key for key in declared if declared[key] != Role.PRIVATE),
-            *(name_key(c.header) for c in earlier if c.why),
-        ]
-        for column in changes.schema.values() if changes else ():
+        earlier = list(changes.schema.values()) if changes else []
+        kept = [key for key in declared if declared[key] != Role.PRIVATE]
+        kept += [name_key(column.header) for column in earlier if column.why and column.type != ColumnType.HIDDEN]
+        for column in earlier:
             if column.role in chosen and column.why == AS_ASKED and export.has(name_key(column.header)):
                 chosen[column.role] = chosen[column.role] or column.header
         table, sources = export.table(kept, {role: name for role, name in chosen.items() if name}), export.sources
@@ -182,9 +179,8 @@ def _typed(table: Table, drafts: Sequence[Draft], changes: Catalog | None) -> Ca
     currency = next((name for name, _ in Counter(filter(None, currencies)).most_common(1)), "")
     for place, draft in enumerate(drafts):
         column = draft.column()
-        if column.name in rows.schema or (
-            column.name == TEXT_COLUMN and column.type != ColumnType.TEXT and column.type != ColumnType.HIDDEN
-        ):
+        is_misnamed = column.name == TEXT_COLUMN and column.type not in (ColumnType.TEXT, ColumnType.HIDDEN)
+        if column.name in rows.schema or is_misnamed:
             column = replace(column, name=f"{column.name}_{place + 1}")
         is_in_words = column.role == Role.STOCK and any(len(text) > len("false") for text in draft.texts)
         if is_in_words and column.type == ColumnType.YES_NO and IN_STOCK not in rows.schema:
@@ -209,10 +205,8 @@ def _with_stock(rows: Catalog) -> Catalog:
     else:
         return rows
     rows.numbers.pop(IN_STOCK, None)
-    rows.facts[IN_STOCK], rows.flags = (
-        [flag(IN_STOCK, answer) for answer in answers],
-        list(dict.fromkeys([*rows.flags, IN_STOCK])),
-    )
+    rows.facts[IN_STOCK] = [flag(IN_STOCK, answer) for answer in answers]
+    rows.flags = list(dict.fromkeys([*rows.flags, IN_STOCK]))
     header = rows.schema[IN_STOCK].header if IN_STOCK in rows.schema else ""
     rows.schema[IN_STOCK] = Column(header, IN_STOCK, Role.STOCK, ColumnType.YES_NO)
     return rows
@@ -235,15 +229,13 @@ def _join_passages(catalog: Catalog, changes: Catalog | None) -> None:
             catalog.schema[TEXT_COLUMN] = replace(column, name=TEXT_COLUMN)
 
 
-def _clear_absent_options(catalog: Catalog, changes: Catalog | None) -> None:
+def _clear_absent_options(catalog: Catalog, changes: Catalog) -> None:
     """An export names an option only on the products that have it."""
-    for name in changes.having_role(Role.OPTION) if changes else ():
-        if changes and name not in catalog.schema:
+    for name in changes.having_role(Role.OPTION):
+        if name not in catalog.schema:
             store = "facts" if name in changes.facts else "numbers"
-            getattr(catalog, store)[name], catalog.schema[name] = (
-                [STORES[store]] * len(catalog),
-                replace(changes.schema[name], why=""),
-            )
+            getattr(catalog, store)[name] = [STORES[store]] * len(catalog)
+            catalog.schema[name] = replace(changes.schema[name], why="")
 
 
 def _named(catalog: Catalog, noun: str | None, table: Table, drafts: Sequence[Draft]) -> Catalog:
@@ -279,9 +271,8 @@ def _summarise(file: Table, catalog: Catalog, export: Export | None) -> None:
 def _described(column: Column, catalog: Catalog) -> str:
     example = next(filter(None, catalog.facts[column.name]), [])[:3] if column.type == ColumnType.CATEGORY else ()
     detail = catalog.units.get(column.name) or ", ".join(example)
-    words = ", ".join(dict.fromkeys([spoken_relation(column.role), column.type])) + (
-        f" ({detail:.60})" if detail else ""
-    )
+    words = ", ".join(dict.fromkeys([spoken_relation(column.role), column.type]))
+    words += f" ({detail:.60})" if detail else ""
     is_renamed = column.header and column_key(column.header) != column_key(column.name)
     return f"{spoken_relation(column.name)}: {words}" + (f", from {column.header!r}" if is_renamed else "")
 
@@ -299,10 +290,8 @@ def load_facts(source: Any, catalog: Catalog) -> Catalog:
         triples.append((known_id(catalog, item_id), relation, read.plain_text(value)))
     unknown = sum(item_id not in catalog.index for item_id, _, _ in triples)
     if unknown == len(triples):
-        raise table.error(
-            table.rows[0][0],
-            f"no id here, such as {triples[0][0]!r}, is in the catalogue, whose ids look like {catalog.ids[0]!r}.",
-        )
+        problem = f"no id here, such as {triples[0][0]!r}, is in the catalogue"
+        raise table.error(table.rows[0][0], f"{problem}, whose ids look like {catalog.ids[0]!r}.")
     if unknown:
         logger.warning("%s: skipped %d facts about items that are not in the catalogue.", table.source, unknown)
     return catalog.with_triples(triples)

@@ -96,9 +96,9 @@ def decimal_marks(cells: Sequence[Any]) -> dict[str, str]:
     marks: dict[str, str] = {}
     for cell in dict.fromkeys(cell for cell in cells if isinstance(cell, str)):
         if match := _QUANTITY.fullmatch(cell):
-            marks |= {
-                m: cell for m, sign in ((",", _DECIMAL_COMMA), (".", _DECIMAL_POINT)) if sign.search(match["digits"])
-            }
+            for mark, sign in ((",", _DECIMAL_COMMA), (".", _DECIMAL_POINT)):
+                if sign.search(match["digits"]):
+                    marks[mark] = cell
     return marks
 
 
@@ -106,7 +106,7 @@ def numbers(cells: Sequence[Any], decimal_mark: str, unit: str = "") -> tuple[li
     """The values in one unit: `unit`, or else the commonest. None for a cell that cannot be put in it."""
     parsed = {cell: _quantity(cell, decimal_mark) for cell in set(cells) if is_quantity(cell)}
     units = Counter(parsed[cell][1] for cell in cells if cell in parsed and parsed[cell][1])
-    unit = unit or next(iter(units.most_common(1)), ("",))[0]
+    unit = unit or max(units, key=units.__getitem__, default="")
     values = {
         cell: value if value is None or not own else convert(value, own, unit) for cell, (value, own) in parsed.items()
     }
@@ -166,7 +166,7 @@ def is_prose(cells: Sequence[Any]) -> bool:
     words = len(middle.split())
     if middle.endswith((".", "!", ">")) and words >= _MIN_WORDS_OF_PROSE / 2:
         return True
-    return words >= _MIN_WORDS_OF_PROSE * len(re.split(r"[|;]", middle)) and words > 4 * middle.count(",")
+    return words >= _MIN_WORDS_OF_PROSE * (1 + middle.count("|") + middle.count(";")) and words > 4 * middle.count(",")
 
 
 def value_lists(cells: Sequence[Any], is_a_list: bool) -> list[list[str]]:
@@ -186,10 +186,8 @@ def value_lists(cells: Sequence[Any], is_a_list: bool) -> list[list[str]]:
                 cell = ast.literal_eval(cell)
         if isinstance(cell, str):
             cell = re.split(rf"(?<!\\){re.escape(separator)}", plain_text(cell)) if separator else [cell]
-        parts = (
-            part.get("name", "") if isinstance(part, dict) else part
-            for part in ([cell] if isinstance(cell, dict) else cell)
-        )
+        listed = [cell] if isinstance(cell, dict) else cell
+        parts = (part.get("name", "") if isinstance(part, dict) else part for part in listed)
         texts = (plain_text(str(part).replace("\\,", ",")) for part in parts if part is not None)
         return list(dict.fromkeys(text for text in texts if not is_blank(text)))
 
@@ -202,9 +200,8 @@ def _commas_separate(texts: Sequence[str], is_a_list: bool) -> bool:
     """ "Comedy, Drama" and "Ann Lee, Bo Chan" are lists. "Austen, Jane", "Acme, Inc." and "2,5" are not."""
     rows = [[part.strip() for part in text.split(",")] for text in texts]
     leading, later = {row[0] for row in rows}, [part for row in rows for part in row[1:]]
-    if not later or (
-        all(re.fullmatch(r"\d+\D*|(?i:inc|ltd|llc|co|jr|sr)\.?", part) for part in later) and not is_a_list
-    ):
+    are_endings = all(re.fullmatch(r"\d+\D*|(?i:inc|ltd|llc|co|jr|sr)\.?", part) for part in later)
+    if not later or (are_endings and not is_a_list):
         return False
     full_names = sum(all(" " in part for part in row) for row in rows if len(row) > 1)
     are_people = 2 * full_names > sum(len(row) > 1 for row in rows)

@@ -2,7 +2,6 @@
 
 import logging
 import re
-from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import filterfalse
@@ -63,9 +62,8 @@ def infer_type(header: str, sample: Sequence[Any], role: Role) -> ColumnType:
     is_question = header.endswith("?") or words.startswith(("is ", "has ", "can ")) or name_key(header) == "onsale"
     if None not in answers and (not is_only_ones or is_question):
         return ColumnType.YES_NO
-    if mostly(read.link if role in (Role.LINK, Role.IMAGE) else read.address, sample) or mostly(
-        lambda cell: str(cell).lower().endswith(_PICTURE_FILES), sample
-    ):
+    is_a_link = read.link if role in (Role.LINK, Role.IMAGE) else read.address
+    if mostly(is_a_link, sample) or mostly(lambda cell: str(cell).lower().endswith(_PICTURE_FILES), sample):
         return ColumnType.LINK
     if mostly(read.is_date, sample) or (_DATE.search(words) and mostly(read.is_day_number, sample)):
         return ColumnType.DATE
@@ -155,7 +153,7 @@ def split_unit(header: str) -> tuple[str, str]:
     match = _UNIT_IN_NAME.fullmatch(header)
     if match and match[1]:
         return match[1], currency_of(match[2]) or match[2]
-    if match and is_unit(match[4]) and not re.search(r"\d", match[3]):
+    if match and is_unit(match[4]) and not any(map(str.isdecimal, match[3])):
         return match[3], currency_of(match[4]) or match[4]
     return header, ""
 
@@ -166,10 +164,8 @@ def _year(cell: Any) -> int | None:
 
 
 def _checked(table: Table, place: int, values: list[Any], expected: str) -> list[Any]:
-    rows = zip(table.rows, values, strict=True)
-    if odd := [
-        (number, cells[place]) for (number, cells), value in rows if value is None and not read.is_blank(cells[place])
-    ]:
+    unread = (row for row, value in zip(table.rows, values, strict=True) if value is None)
+    if odd := [(number, cells[place]) for number, cells in unread if not read.is_blank(cells[place])]:
         message = "%s: %d cells of %r are not %s, and were left blank. The first is %.40r, on row %d."
         logger.warning(message, table.source, len(odd), table.columns[place], expected, odd[0][1], odd[0][0])
     return values
@@ -178,9 +174,8 @@ def _checked(table: Table, place: int, values: list[Any], expected: str) -> list
 def _add_dates(catalog: Catalog, table: Table, place: int, name: str) -> None:
     cells = [read.day_of_number(cell) if read.is_day_number(cell) else cell for cell in table.cells(place)]
     is_day_first = read.day_is_first(cells)
-    days = _checked(
-        table, place, [None if m is pd.NaT else m for m in read.moments(cells, bool(is_day_first))], "a date"
-    )
+    days = [None if moment is pd.NaT else moment for moment in read.moments(cells, bool(is_day_first))]
+    days = _checked(table, place, days, "a date")
     if _MAIN_DATE.search(name):
         catalog.years = catalog.years or [day and day.year for day in days]
     if is_day_first is None:
@@ -193,10 +188,10 @@ def _add_dates(catalog: Catalog, table: Table, place: int, name: str) -> None:
 def _path_steps(values_of: list[list[str]]) -> list[list[str]]:
     """ "Shop > Men > Jackets" is both Men and Jackets. A root that every item has says nothing."""
     distinct = {value for values in values_of for value in values}
-    is_slashed = sum("/" in value for value in distinct) * 2 > len(distinct)
-    if not is_slashed and not any(">" in value for value in distinct):
+    separator = "/" if 2 * sum("/" in value for value in distinct) > len(distinct) else ">"
+    if not any(separator in value for value in distinct):
         return values_of
-    steps = {value: [s for s in re.split(r"\s*/\s*" if is_slashed else r"\s*>\s*", value) if s] for value in distinct}
-    roots = Counter(path[0] for path in steps.values() if path)
+    steps = {value: [step.strip() for step in value.split(separator) if step.strip()] for value in distinct}
+    roots = {path[0] for path in steps.values() if path}
     skipped = int(len(roots) == 1 and len(distinct) > 1)
     return [list(dict.fromkeys(step for value in values for step in steps[value][skipped:])) for values in values_of]

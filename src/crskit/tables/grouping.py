@@ -51,12 +51,9 @@ def as_products(
             variants_of = [
                 Variant(codes=identity.codes[row], values=_values(row_columns, row, heading, rows)) for row in group
             ]
-            store(
-                catalog,
-                columns,
-                item,
-                variants_of if is_export else _distinct(variants_of, group, rows, table, identity),
-            )
+            if not is_export:
+                variants_of = _distinct(variants_of, group, rows, table, identity)
+            store(catalog, columns, item, variants_of)
     catalog.listing = Listing(tuple(withdrawn))
     return catalog
 
@@ -65,10 +62,10 @@ def _values(columns: Mapping[str, list[Any]], row: int, heading: int | None, row
     """A variant has its product's value wherever it leaves a cell blank."""
     values = {name: column[row] for name, column in columns.items()}
     if heading is not None:
-        blank = (name for name, value in values.items() if value in (None, "", []) and rows.role(name) != Role.STOCK)
-        values |= {
-            name: columns[name][heading] for name in blank if rows.role(name) != Role.FORMER_PRICE and name != ON_SALE
-        }
+        for name, value in values.items():
+            is_its_own = rows.role(name) in (Role.STOCK, Role.FORMER_PRICE) or name == ON_SALE
+            if value in (None, "", []) and not is_its_own:
+                values[name] = columns[name][heading]
     return values
 
 
@@ -102,22 +99,17 @@ def _title(
     item_id: str, group: Sequence[int], identity: Identity, table: Table, known: Catalog | None, is_export: bool
 ) -> str:
     """That of the product's own row, or else the words that its variants' begin with."""
-    titles = [identity.titles[row] for row in group if identity.is_heading[row]] or [
-        identity.titles[row] for row in group
-    ]
-    titles = list(filter(None, titles))
+    headings = [row for row in group if identity.is_heading[row]]
+    titles = [identity.titles[row] for row in headings or group if identity.titles[row]]
     old = known.titles[known.index[item_id]] if known and item_id in known.index else ""
-    if old and (
-        not titles or (identity.codes[group[0]] and all(title.startswith(old) for title in titles) and not is_export)
-    ):
+    is_of_variants = identity.codes[group[0]] and not is_export
+    if old and (not titles or (is_of_variants and all(title.startswith(old) for title in titles))):
         return old
     if not titles:
-        problem = (
-            f"the id {item_id!r} is new, so it needs a title."
-            if known
-            else "'title' must hold a value. Fill it in, or delete the row."
-        )
-        raise table.error(table.rows[group[0]][0], problem)
+        number = table.rows[group[0]][0]
+        if known:
+            raise table.error(number, f"the id {item_id!r} is new, so it needs a title.")
+        raise table.error(number, "'title' must hold a value. Fill it in, or delete the row.")
     if len(set(titles)) == 1:
         return titles[0]
     shared = takewhile(lambda words: len(set(words)) == 1, zip(*map(str.split, titles), strict=False))

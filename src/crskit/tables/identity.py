@@ -61,11 +61,8 @@ def known_id(catalog: Catalog, item_id: str) -> str:
 def required_name(table: Table, number: int, cells: Sequence[Any], column: int) -> str:
     cell = cells[column]
     if not cell or not isinstance(cell, str) or len(cell) > MAX_NAME_CHARACTERS:
-        raise table.error(
-            number,
-            f"{table.columns[column]!r} must hold one value of 1 to {MAX_NAME_CHARACTERS} characters. Fill it in, or "
-            f"delete the row.",
-        )
+        problem = f"{table.columns[column]!r} must hold one value of 1 to {MAX_NAME_CHARACTERS} characters."
+        raise table.error(number, f"{problem} Fill it in, or delete the row.")
     return cell
 
 
@@ -89,11 +86,8 @@ def assign_identity(
         if given and not named(name_key(given)):
             raise DataError(f"{source} has no column called {given!r}.")
         asked = next((d for d in drafts if d.role == role and d.why == AS_ASKED), None)
-        earlier = [
-            name_key(c.header)
-            for c in (known.schema.values() if known else ())
-            if c.role == role and c.type == ColumnType.HIDDEN
-        ]
+        columns = known.schema.values() if known else ()
+        earlier = [name_key(c.header) for c in columns if c.role == role and c.type == ColumnType.HIDDEN]
         free = [d for d in drafts if d.is_judged and d.role not in taken and d.sample]
         judged = (d for d in sorted(free, key=lambda d: -d.chances[role]) if d.chances[role] > _SURE / 2 and fits(d))
         chosen = named(name_key(given)) if given else asked or named(*earlier, *usual) or next(judged, None)
@@ -131,15 +125,13 @@ def identify(table: Table, drafts: Sequence[Draft], known: Catalog | None, is_ex
         ids = [required_name(table, number, cells, places(Role.PARENT)[0]) for number, cells in table.rows]
         coded = sorted(places(Role.ID), key=lambda place: drafts[place].header != SKU)
         codes = [[cells[place] for place in coded if cells[place]] for _, cells in table.rows]
-        identity = Identity(ids, titles, codes, [False] * len(ids))
-    elif places(Role.ID):
+        return Identity(ids, titles, codes, [False] * len(ids))
+    if places(Role.ID):
         own = [required_name(table, number, cells, places(Role.ID)[0]) for number, cells in table.rows]
         parents = table.cells(places(Role.PARENT)[0]) if places(Role.PARENT) else []
-        identity = _by_ids(own, parents, titles, known)
-    else:
-        logger.warning("%s has no id column, so items are numbered by row. --id-column names one.", table.source)
-        identity = Identity(_numbered(table, titles, known), titles, [[]] * len(titles), [False] * len(titles))
-    return identity
+        return _by_ids(own, parents, titles, known)
+    logger.warning("%s has no id column, so items are numbered by row. --id-column names one.", table.source)
+    return Identity(_numbered(table, titles, known), titles, [[]] * len(titles), [False] * len(titles))
 
 
 def _titles(table: Table, drafts: Sequence[Draft], place: int | None) -> list[str]:
@@ -190,11 +182,8 @@ def _numbered(table: Table, titles: Sequence[str], known: Catalog | None) -> lis
     """In an update, a row has the number of the item with its title, so that a row more or less shifts nothing."""
     if not known:
         return [str(number) for number in range(1, len(titles) + 1)]
-    if (
-        not all(titles)
-        or not all(map(str.isdecimal, known.ids))
-        or any(c.role == Role.ID for c in known.schema.values())
-    ):
+    had_ids = not all(map(str.isdecimal, known.ids)) or any(c.role == Role.ID for c in known.schema.values())
+    if had_ids or not all(titles):
         raise DataError(f"{table.source} has no column called 'id'. --id-column names the ids.")
     by_title, fresh = defaultdict(list), count(max(map(int, known.ids)) + 1)
     for item_id, title in zip(reversed(known.ids), reversed(known.titles), strict=True):

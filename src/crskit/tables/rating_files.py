@@ -81,10 +81,8 @@ def load_ratings(
     scale = np.unique(values[is_rated]).tolist()
     if scale[0] == 0 and scale[-1] in (5, 10):
         if liked_from is None and 0 < (values[kept] > 1).sum() <= _MAX_STRAY_SHARE * kept.sum():
-            problem = (
-                f"the rating {scale[-1]:g} stands out where nearly all are 0 or 1. Correct it, or pass --liked-from."
-            )
-            raise _error_at(table, values == scale[-1], problem)
+            problem = f"the rating {scale[-1]:g} stands out where nearly all are 0 or 1."
+            raise _error_at(table, values == scale[-1], f"{problem} Correct it, or pass --liked-from.")
         zeros = kept & (values == 0)
         logger.warning("%s: skipped %d ratings of 0, taking them to mean unrated.", table.source, zeros.sum())
         kept &= ~zeros
@@ -185,12 +183,9 @@ def _threshold(table: Table, scale: list[float], values: np.ndarray, kept: np.nd
     if set(scale) <= {-1, 0, 1}:
         return 1
     if 0 < (strays := (values[kept] > 5).sum()) <= _MAX_STRAY_SHARE * kept.sum():
-        raise _error_at(
-            table,
-            values == highest,
-            f"the rating {highest:g} is one of only {strays} above 5. Correct them, or pass --liked-from with the "
-            f'lowest rating that means "liked".',
-        )
+        problem = f"the rating {highest:g} is one of only {strays} above 5."
+        advice = 'Correct them, or pass --liked-from with the lowest rating that means "liked".'
+        raise _error_at(table, values == highest, f"{problem} {advice}")
     if lowest >= 0 and highest in (5, 10):
         return 4 if highest == 5 else 7
     raise DataError(

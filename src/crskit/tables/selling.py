@@ -99,8 +99,8 @@ def is_current(start: str, end: str, is_day_first: bool | None) -> bool:
         return True
     for order in (True, False) if is_day_first is None else (is_day_first,):
         first, last = read.moments([start, end], order)
-        if (start and (first is pd.NaT or first.date() > date.today())) or (
-            end and (last is pd.NaT or last.date() < date.today())
-        ):
+        if start and (first is pd.NaT or first.date() > date.today()):
+            return False
+        if end and (last is pd.NaT or last.date() < date.today()):
             return False
     return True

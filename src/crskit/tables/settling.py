@@ -84,9 +84,8 @@ class Draft:
     @cached_property
     def has_amounts(self) -> bool:
         """A shop may have "call us" for a good many of its prices."""
-        return 2 * sum(read.is_quantity(without_from(cell)) or is_free(cell) for cell in self.sample) >= len(
-            self.sample
-        )
+        amounts = sum(read.is_quantity(without_from(cell)) or is_free(cell) for cell in self.sample)
+        return 2 * amounts >= len(self.sample)
 
     @cached_property
     def is_money(self) -> bool:
@@ -231,9 +230,8 @@ def settle_sums(drafts: Sequence[Draft], source: str, has_a_price: bool) -> None
 def _take_the_only_sum(drafts: Sequence[Draft]) -> None:
     """With no other price, a price by weight will do, and so will a sum that a schema has kept."""
     for draft in drafts:
-        is_kept = (
-            draft.why == AS_ASKED and draft.type == ColumnType.NUMBER and (draft.is_money or currency_of(draft.unit))
-        )
+        is_asked = draft.why == AS_ASKED and draft.type == ColumnType.NUMBER
+        is_kept = is_asked and (draft.is_money or currency_of(draft.unit))
         is_likely = draft.why == "another sum of money" and draft.chances[Role.PRICE] > _MIN_CHANCE_OF_THE_ONLY_SUM
         if is_kept or is_likely:
             draft.role, draft.type, draft.why = Role.PRICE, ColumnType.NUMBER, AS_ASKED if is_kept else ""
@@ -248,9 +246,8 @@ def _unclear(source: str, one: Draft, other: Draft) -> DataError:
 
 def _amounts(draft: Draft, price: Draft) -> np.ndarray:
     """Both columns' numbers, in the first rows that have both."""
-    pairs = (
-        [amount_in(str(cell)) for cell in pair] for pair in zip(draft.cells[:_ROWS_COMPARED], price.cells, strict=False)
-    )
+    rows = zip(draft.cells[:_ROWS_COMPARED], price.cells, strict=False)
+    pairs = ([amount_in(str(cell)) for cell in row] for row in rows)
     return np.array(list(filter(all, pairs)), dtype=float).reshape(-1, 2)
 
 

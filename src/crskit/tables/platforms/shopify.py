@@ -50,11 +50,8 @@ def read_shopify(export: Export) -> None:
         if others and others[0]("title") not in ("", first("title")):
             message = "%s, row %d: the handle %r is used again, so this joins that product."
             logger.warning(message, export.file.source, others[0].number, handle)
-        product = (
-            export.cells(first)
-            | {"tags": listed(first("tags")), URL: f"/products/{handle}"}
-            | _metafields(export, first, metafields)
-        )
+        product = export.cells(first) | {"tags": listed(first("tags")), URL: f"/products/{handle}"}
+        product |= _metafields(export, first, metafields)
         is_published = yes_or_no(first("published", "publishedononlinestore")) is not False
         is_sold = is_published and first("status").lower() in ("", "active")
         # The other rows hold only a further picture.

@@ -26,6 +26,7 @@ _COLUMNS = {
     "image": (Role.IMAGE, "images"),
     URL: (Role.LINK, "externalurl id"),
 }
+_MEASURES = ("weight", "length", "width", "height")
 _TYPES = frozenset({"simple", "variable", "variation", "grouped", "external"})
 _VISIBILITIES = frozenset({"visible", "catalog", "search", "hidden"})
 _VISIBILITY = ("visibilityincatalog", "visibilityincatalogue")
@@ -39,9 +40,7 @@ def is_translated_woocommerce(table: Table) -> bool:
 
 
 def read_woocommerce(export: Export) -> None:
-    measures = [
-        h for h in export.file.columns if h.partition(" (")[0].lower() in ("weight", "length", "width", "height")
-    ]
+    measures = [header for header in export.file.columns if header.partition(" (")[0].lower() in _MEASURES]
     export.declare(_COLUMNS | {header: (Role.ATTRIBUTE, name_key(header)) for header in measures})
     numbers = [number for number in range(1, len(export.places)) if export.has(f"attribute{number}name")]
     by_name = {name: record for record in export.records for name in _names(record)}
@@ -54,21 +53,13 @@ def read_woocommerce(export: Export) -> None:
         product[URL] = record("externalurl") or (record("id") and f"/?p={record('id')}")
         for name in ("short description", "long description"):
             product[name] = export.cell(name, record).replace("\\n", " ")
-        # A variation with no price cannot be bought.
-        own = [
-            (v, _is_published(v) and bool(v("regularprice", "saleprice") or not export.has("regularprice")))
-            for v in variations[record]
-        ]
-        members = [
-            (by_name[n], True) for n in listed(record("groupedproducts")) if n in by_name and _is_published(by_name[n])
-        ]
+        own = [(variation, _is_offered(export, variation)) for variation in variations[record]]
+        grouped = [by_name[name] for name in listed(record("groupedproducts")) if name in by_name]
+        members = [(member, True) for member in grouped if _is_published(member)]
         options = {v(f"attribute{n}name") for v, _ in own for n in numbers}
         product |= _attributes(export, record, numbers, options)
-        is_sold = (
-            _is_published(record)
-            and record(*_VISIBILITY) != "hidden"
-            and bool(members or "grouped" not in record("type"))
-        )
+        is_an_empty_group = "grouped" in record("type") and not members
+        is_sold = _is_published(record) and record(*_VISIBILITY) != "hidden" and not is_an_empty_group
         for variant, is_offered in own or members or [(record, True)]:
             cells = product | {name: export.cell(name, variant, record) for name in measures}
             is_on_sale = is_current(variant("datesalepricestarts"), variant("datesalepriceends"), None)
@@ -87,9 +78,8 @@ def _attributes(export: Export, record: Record, numbers: Sequence[int], options:
     for number in numbers:
         label, values = record(f"attribute{number}name"), listed(record(f"attribute{number}values"))
         if label and values and (label in options or record(f"attribute{number}visible") != "0"):
-            cells[export.named_by_the_shop(label, Role.OPTION if label in options else Role.ATTRIBUTE)] = one_or_all(
-                values
-            )
+            role = Role.OPTION if label in options else Role.ATTRIBUTE
+            cells[export.named_by_the_shop(label, role)] = one_or_all(values)
     return cells
 
 
@@ -100,6 +90,11 @@ def _names(record: Record) -> list[str]:
 
 def _is_variation(record: Record) -> bool:
     return "variation" in record("type")
+
+
+def _is_offered(export: Export, variation: Record) -> bool:
+    """A variation with no price cannot be bought."""
+    return _is_published(variation) and bool(variation("regularprice", "saleprice") or not export.has("regularprice"))
 
 
 def _is_published(record: Record) -> bool:
