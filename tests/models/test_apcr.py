@@ -16,6 +16,7 @@ from crskit.models.apcr.candidates import Candidates
 from crskit.models.apcr.configuration_apcr import PRESETS
 from crskit.models.apcr.decoder import Places
 from crskit.models.apcr.processing_apcr import APCRProcessor, Tokens, truncate
+from crskit.models.parts.tensors import IGNORE
 from crskit.training.apcr.reducing import reduce_apcr
 
 VARIANTS = {
@@ -57,6 +58,12 @@ def rank(model, batch):
     return model(**{name: tensor for name, tensor in batch.items() if not name.startswith("item_")}).item_logits
 
 
+def ranking_term(model, batch):
+    """What is left of the loss when no slot is labelled and the replies' term is taken out."""
+    output = model(**batch | {"slot_labels": torch.full_like(batch["slot_labels"], IGNORE)})
+    return output.loss + model.config.generation_weight * output.token_log_likelihoods.mean()
+
+
 def test_training_moves_every_parameter(model, tokenizer, dialogues):
     before = {name: parameter.clone() for name, parameter in model.named_parameters()}
     optimizer = torch.optim.SGD(model.train().parameters(), lr=1.0)
@@ -88,7 +95,7 @@ def test_no_reply_or_later_turn_leaks_into_a_ranking(model, tokenizer, dialogues
                 logits, model.read(tokenizer, [dialogue[: turn - 1]], [None]).item_logits[0], atol=1e-4, rtol=1e-4
             )
     scrambled = batch | {"decoder_input_ids": batch["decoder_input_ids"].flip(1)}
-    assert model(**scrambled).recommendation_loss == model(**batch).recommendation_loss
+    assert_close(ranking_term(model, scrambled), ranking_term(model, batch))
 
 
 def test_cached_decoding_equals_teacher_forcing_and_sums_to_one(model, tokenizer, dialogues):
@@ -117,8 +124,11 @@ def test_decoder_attention_is_eq_19(tokenizer):
 
 def test_the_loss_is_eq_24_plus_the_recommenders(tokenizer, dialogues):
     model = build(tokenizer, generation_weight=0.3)
-    output = model(**make_batch(model, tokenizer, dialogues))
-    assert_close(output.loss, output.recommendation_loss + output.slot_loss - 0.3 * output.token_log_likelihoods.mean())
+    batch = make_batch(model, tokenizer, dialogues)
+    output, without_replies = model(**batch), model(**batch | {"labels": None}).loss
+    assert_close(ranking_term(model, batch), without_replies)
+    # The slots' term makes up the difference.
+    assert output.loss > without_replies - 0.3 * output.token_log_likelihoods.mean() + 0.1
 
 
 def test_naming_an_item_again_does_not_depend_on_its_popularity(tokenizer):

@@ -4,8 +4,6 @@ from typing import Any, NamedTuple
 
 import torch
 
-from .candidates import Candidates
-
 # The arguments that share their second dimension.
 _BY_TOKEN = ("input_ids", "attention_mask", "turn_ids", "role_ids", "refusal_ids")
 _BY_QUERY = ("query_turn_ids", "query_role_ids", "item_labels", "item_weights")
@@ -20,15 +18,15 @@ class Batch(NamedTuple):
     turn_ids: Any
     role_ids: Any
     refusal_ids: Any
-    query_turn_ids: Any
-    query_role_ids: Any
-    drift: Any
-    item_labels: Any
-    item_weights: Any
-    decoder_input_ids: Any
-    decoder_query_ids: Any
-    labels: Any
-    slot_labels: Any
+    query_turn_ids: Any = None
+    query_role_ids: Any = None
+    drift: Any = None
+    item_labels: Any = None
+    item_weights: Any = None
+    decoder_input_ids: Any = None
+    decoder_query_ids: Any = None
+    labels: Any = None
+    slot_labels: Any = None
 
     @property
     def has_replies(self) -> bool:
@@ -36,8 +34,7 @@ class Batch(NamedTuple):
 
     def split(self, tokens: int) -> list["Batch"]:
         """Parts of like length, each of at most so many tokens or one dialogue, and padded no more than it needs."""
-        mask = torch.ones_like(self.input_ids) if self.attention_mask is None else self.attention_mask
-        lengths, order = _lengths(mask).sort(descending=True, stable=True)
+        lengths, order = _lengths(self.attention_mask).sort(descending=True, stable=True)
         parts = []
         while len(order):
             size = max(1, tokens // int(lengths[0]))
@@ -63,15 +60,6 @@ class Batch(NamedTuple):
         sources = self.input_ids - first_id, self.item_labels, self.slot_labels
         entities = torch.cat([tensor.flatten() for tensor in sources if tensor is not None])
         return entities[(entities >= 0) & (entities < total)]
-
-
-class Part(NamedTuple):
-    """Some dialogues with their tokens' vectors, and the entities that they are scored against with theirs."""
-
-    batch: Batch
-    vectors: torch.Tensor
-    candidates: Candidates
-    candidate_vectors: torch.Tensor
 
 
 def _lengths(mask: torch.Tensor) -> torch.Tensor:

@@ -124,12 +124,9 @@ class EncoderLayer(nn.Module):
         self.feed_forward = feed_forward(width, config.intermediate_size)
         self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(2))
 
-    def forward(
-        self, states: torch.Tensor, turns: torch.Tensor, mask: torch.Tensor, trace: Trace | None = None
-    ) -> torch.Tensor:
-        if trace:
-            trace.states.append(states)
-        if trace and trace.attentions is not None:
+    def forward(self, states: torch.Tensor, turns: torch.Tensor, mask: torch.Tensor, trace: Trace) -> torch.Tensor:
+        trace.states.append(states)
+        if trace.attentions is not None:
             trace.attentions.append(self.attention.weights(self.norms[0](states), turns, mask))
         states = states + self.attention(self.norms[0](states), turns, mask)
         return states + self.feed_forward(self.norms[1](states))
@@ -148,12 +145,7 @@ class ContextEncoder(nn.Module):
         self.norm = nn.LayerNorm(config.hidden_size)
 
     def forward(
-        self,
-        vectors: torch.Tensor,
-        turns: torch.Tensor,
-        markers: torch.Tensor,
-        mask: torch.Tensor,
-        trace: Trace | None = None,
+        self, vectors: torch.Tensor, turns: torch.Tensor, markers: torch.Tensor, mask: torch.Tensor, trace: Trace
     ) -> torch.Tensor:
         places = torch.arange(turns.shape[1], device=turns.device).expand_as(turns)
         opens_turn = turns != F.pad(turns.masked_fill(~mask, -1), (1, -1), value=-1)

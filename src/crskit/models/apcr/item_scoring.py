@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import nn
@@ -26,7 +26,10 @@ _ENTITIES, _WORDS, _REPEAT, _CONTEXT = range(4)
 
 @dataclass
 class Context:
-    """An encoded batch. `vectors` are the tokens' own, `states` the encoder's; the rest is `[batch, length]`."""
+    """An encoded batch. `vectors` are the tokens' own, `states` the encoder's; the rest is `[batch, length]`.
+
+    Only training has `drift`, which is each dialogue's `Example.drift`.
+    """
 
     ids: torch.Tensor
     vectors: torch.Tensor
@@ -37,6 +40,15 @@ class Context:
     is_word: torch.Tensor
     is_item: torch.Tensor
     is_liked_entity: torch.Tensor
+    drift: torch.Tensor | None
+
+    def __getitem__(self, rows: torch.Tensor) -> "Context":
+        tensors: list[Any] = [None if tensor is None else tensor[rows] for tensor in vars(self).values()]
+        return Context(*tensors)
+
+    @property
+    def next_turn(self) -> torch.Tensor:
+        return self.turns.amax(dim=1, keepdim=True) + 1
 
     def before(self, turns: torch.Tensor) -> torch.Tensor:
         """`[batch, turns, length]`: the tokens that were said before each of these turns."""
@@ -54,6 +66,14 @@ class Pooled:
     words: Any = None
     entity_weights: Any = None
     repeat_odds: torch.Tensor | None = None
+
+
+class Choices(NamedTuple):
+    """The entities to be scored, with their vectors."""
+
+    candidates: Candidates
+    vectors: torch.Tensor
+    facts: FactMatrix | None
 
 
 def _scaled_lookup(table: nn.Embedding, ids: torch.Tensor) -> torch.Tensor:
@@ -74,25 +94,14 @@ class ItemScorer(nn.Module):
     def add_entities(self, new: NewEntities) -> None:
         self.item_bias = new.typical(self.item_bias)
 
-    def pool(
-        self, context: Context, turns: torch.Tensor, roles: torch.Tensor, drift: torch.Tensor | None = None
-    ) -> Pooled:
+    def pool(self, context: Context, turns: torch.Tensor, roles: torch.Tensor) -> Pooled:
         """Summarise, for each of `turns` with its speaker in `roles`, the turns before it."""
         raise NotImplementedError
 
-    def score(
-        self,
-        context: Context,
-        pooled: Pooled,
-        rows: tuple[torch.Tensor, ...],
-        items: torch.Tensor,
-        candidates: Candidates,
-        facts: FactMatrix | None,
-        drift: torch.Tensor | None = None,
-    ) -> torch.Tensor:
-        """The candidates' logits for the `(batch, query)` pairs in `rows`. `items` are the candidates' vectors."""
-        bias = candidates.take(self.item_bias) + candidates.log_weights
-        return torch.addmm(bias, pooled.user[rows], items.T).float()
+    def score(self, context: Context, pooled: Pooled, rows: tuple[torch.Tensor, ...], choices: Choices) -> torch.Tensor:
+        """The candidates' logits for the `(batch, query)` pairs in `rows`."""
+        bias = choices.candidates.take(self.item_bias) + choices.candidates.log_weights
+        return torch.addmm(bias, pooled.user[rows], choices.vectors.T).float()
 
 
 class GatedRecommender(ItemScorer):
@@ -119,13 +128,11 @@ class GatedRecommender(ItemScorer):
         if self.config.turn_features:
             self.item_drift = nn.Parameter(nn.functional.pad(self.item_drift.detach(), (0, new.items)))
 
-    def pool(
-        self, context: Context, turns: torch.Tensor, roles: torch.Tensor, drift: torch.Tensor | None = None
-    ) -> Pooled:
-        distance = turns[:, :, None] - context.turns[:, None, :]
-        visible = (distance > 0) & context.mask[:, None, :]
+    def pool(self, context: Context, turns: torch.Tensor, roles: torch.Tensor) -> Pooled:
+        visible = context.before(turns)
         scores = self.scorers(context.states).transpose(1, 2)[:, None].expand(-1, turns.shape[1], -1, -1)
         if self.config.turn_features:
+            distance = turns[:, :, None] - context.turns[:, None, :]
             bucket = 4 * (distance - 1).clamp(0, MAX_TURN_DISTANCE - 1) + 2 * context.roles[:, None] + roles[..., None]
             scores = scores + _scaled_lookup(self.distance_bias, bucket).movedim(0, 2)
 
@@ -140,9 +147,11 @@ class GatedRecommender(ItemScorer):
         gate = self.gate(torch.cat([entities, words], dim=-1)).sigmoid()
         user = gate * entities + (1 - gate) * words + self.context_gate * self.context_input(self.dropout(summary))
         if not self.config.turn_features:
-            return Pooled(user, words, entity_weights, None)
+            return Pooled(user, words, entity_weights)
 
-        setting = self.speaker(roles) if drift is None else self.speaker(roles) + self.drift(drift)[:, None]
+        setting = self.speaker(roles)
+        if context.drift is not None:
+            setting = setting + self.drift(context.drift)[:, None]
         query = self.repeat_query(torch.cat([self.dropout(summary), setting], dim=-1))
         mentions = visible & context.is_item[:, None]
         since = (mentions.sum(dim=-1, keepdim=True) - mentions.cumsum(dim=-1)).clamp(max=_MAX_MENTIONS_SINCE - 1)
@@ -151,20 +160,12 @@ class GatedRecommender(ItemScorer):
         odds = repeats.float().clamp(-_MAX_LOG_ODDS, _MAX_LOG_ODDS).exp() * mentions
         return Pooled(user + setting, words, entity_weights, odds)
 
-    def score(
-        self,
-        context: Context,
-        pooled: Pooled,
-        rows: tuple[torch.Tensor, ...],
-        items: torch.Tensor,
-        candidates: Candidates,
-        facts: FactMatrix | None,
-        drift: torch.Tensor | None = None,
-    ) -> torch.Tensor:
-        config, logits = self.config, super().score(context, pooled, rows, items, candidates, facts)
+    def score(self, context: Context, pooled: Pooled, rows: tuple[torch.Tensor, ...], choices: Choices) -> torch.Tensor:
+        config, logits = self.config, super().score(context, pooled, rows, choices)
+        candidates, items, facts = choices
         entities = (context.ids[rows[0]] - config.num_words).clamp(min=0)
-        if config.turn_features and drift is not None:
-            logits = torch.addmm(logits, drift[rows[0]], candidates.take(self.item_drift, 1)).float()
+        if config.turn_features and context.drift is not None:
+            logits = torch.addmm(logits, context.drift[rows[0]], candidates.take(self.item_drift, 1)).float()
         if config.shared_fact_score and facts:
             logits = logits + self._shared_fact_scores(entities, pooled.entity_weights[rows].float(), candidates, facts)
         if pooled.repeat_odds is None:

@@ -1,14 +1,16 @@
 """APCR's training losses, on the batches that `APCRProcessor` makes."""
 
+from collections.abc import Iterator
 from itertools import cycle
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import torch
 from torch.nn import functional as F
 
 from ...index.tokens import BOS_ID
-from .batches import Batch, Part
+from .batches import Batch
 from .candidates import Candidates
+from .item_scoring import Choices
 
 if TYPE_CHECKING:
     from .modeling_apcr import APCRModel
@@ -17,22 +19,14 @@ if TYPE_CHECKING:
 _CPU_PART_TOKENS, _ACCELERATOR_PART_TOKENS = 6144, 65_536
 
 
-def joint_losses(model: "APCRModel", batch: Batch) -> dict[str, Any]:
-    """Eq. 24 plus the recommender's cross-entropy, and its terms, by their names in `APCROutput`."""
+def joint_losses(model: "APCRModel", batch: Batch) -> tuple[torch.Tensor, torch.Tensor]:
+    """Eq. 24 plus the recommender's cross-entropy, and each reply token's log-likelihood."""
     by_part = [_losses(model, *part) for part in _parts(model, batch, model.config.num_items)]
     ranking, slots, likelihoods = (torch.cat(kind) for kind in zip(*by_part, strict=True))
     item_loss = ranking.sum() / batch.item_weights.sum().clamp(min=1)
-    if not model.decoder or not batch.has_replies:
-        return {"loss": item_loss, "recommendation_loss": item_loss}
     slot_loss = slots.sum() / max(len(slots), 1)
     generation_loss = -likelihoods.sum() / max(len(likelihoods), 1)
-    loss = item_loss + slot_loss + model.config.generation_weight * generation_loss
-    return {
-        "loss": loss,
-        "recommendation_loss": item_loss,
-        "slot_loss": slot_loss,
-        "token_log_likelihoods": likelihoods,
-    }
+    return item_loss + slot_loss + model.config.generation_weight * generation_loss, likelihoods
 
 
 def alignment_loss(model: "APCRModel", batch: Batch) -> torch.Tensor:
@@ -42,32 +36,28 @@ def alignment_loss(model: "APCRModel", batch: Batch) -> torch.Tensor:
     return losses.sum() / max(len(losses), 1)
 
 
-def _split(model: "APCRModel", batch: Batch) -> list[Batch]:
-    return batch.split(_CPU_PART_TOKENS if model.device.type == "cpu" else _ACCELERATOR_PART_TOKENS)
-
-
-def _parts(model: "APCRModel", batch: Batch, total: int) -> list[Part]:
-    """The batch, ready to be scored against the first `total` entities. Its parts share one draw of those."""
-    first_id, batches = model.config.num_words, _split(model, batch) if model.training else [batch]
+def _parts(model: "APCRModel", batch: Batch, total: int) -> Iterator[tuple[Batch, torch.Tensor, Choices]]:
+    """Each part of the batch, its tokens' vectors, and its choices among the first `total` entities, from one draw."""
+    part_tokens = _CPU_PART_TOKENS if model.device.type == "cpu" else _ACCELERATOR_PART_TOKENS
+    first_id, batches = model.config.num_words, batch.split(part_tokens) if model.training else [batch]
     drawn = Candidates.draw(total, model.config.sampled_items if model.training else total, model.device)
     samples = [drawn.including(part.entities(first_id, total)) for part in batches]
     entities = [sample.ids for sample in samples if sample.ids is not None]
     entities = entities or [torch.arange(total, device=model.device)]
     vectors = model.vectors.look_up([*(part.input_ids for part in batches), *(first_id + ids for ids in entities)])
-    return list(map(Part, batches, vectors, samples, cycle(vectors[len(batches) :])))
+    for part, of_tokens, sample, of_entities in zip(batches, vectors, samples, cycle(vectors[len(batches) :])):
+        yield part, of_tokens, Choices(sample, of_entities, model.vectors.facts)
 
 
 def _losses(
-    model: "APCRModel", batch: Batch, vectors: torch.Tensor, candidates: Candidates, items: torch.Tensor
+    model: "APCRModel", batch: Batch, vectors: torch.Tensor, choices: Choices
 ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
     """Each target's weighted loss, each slot's loss, and each reply token's log-likelihood."""
     context, turns, pooled = model.pool(vectors, batch)
-
-    def score(rows: tuple[torch.Tensor, ...]) -> torch.Tensor:
-        return model.recommender.score(context, pooled, rows, items, candidates, model.vectors.facts, batch.drift)
-
+    candidates, items, _ = choices
     rows = batch.item_weights.any(dim=-1).nonzero(as_tuple=True)
-    target_scores = score(rows).log_softmax(dim=-1).gather(1, candidates.columns(batch.item_labels[rows]))
+    logits = model.recommender.score(context, pooled, rows, choices)
+    target_scores = logits.log_softmax(dim=-1).gather(1, candidates.columns(batch.item_labels[rows]))
     ranking_losses = -(target_scores * batch.item_weights[rows]).flatten()
     if not model.decoder or not batch.has_replies:
         return ranking_losses, ranking_losses[:0], ranking_losses[:0]
@@ -87,19 +77,17 @@ def _losses(
     # The selector adjusts the ranking and does not train it: what it sees of the reply must not shape the ranking.
     slots = (slot_labels >= 0).nonzero(as_tuple=True)
     with torch.no_grad():
-        ranking = score((slots[0], batch.decoder_query_ids[slots]))
+        ranking = model.recommender.score(context, pooled, (slots[0], batch.decoder_query_ids[slots]), choices)
     selectors = model.decoder.slot_selector(states[slot_labels[labels >= 0] >= 0])
     slot_logits = ranking + selectors @ items.detach().T * model.config.hidden_size**-0.5
     slot_losses = F.cross_entropy(slot_logits, candidates.columns(slot_labels[slots]), reduction="none")
     return ranking_losses, slot_losses, likelihoods
 
 
-def _alignment_losses(
-    model: "APCRModel", batch: Batch, vectors: torch.Tensor, candidates: Candidates, entities: torch.Tensor
-) -> torch.Tensor:
+def _alignment_losses(model: "APCRModel", batch: Batch, vectors: torch.Tensor, choices: Choices) -> torch.Tensor:
     """InfoNCE, a bound on mutual information: a context's pooled words should pick out each of its entities."""
     context, turns, pooled = model.pool(vectors, batch)
     words = pooled.words[torch.arange(len(turns), device=turns.device), turns.argmax(dim=1)]
-    scores = ((words @ entities.T).float() + candidates.log_weights).log_softmax(dim=-1)
-    named = candidates.columns((context.ids - model.config.num_words).clamp(min=0))
+    scores = ((words @ choices.vectors.T).float() + choices.candidates.log_weights).log_softmax(dim=-1)
+    named = choices.candidates.columns((context.ids - model.config.num_words).clamp(min=0))
     return -scores.gather(1, named)[context.is_liked_entity]

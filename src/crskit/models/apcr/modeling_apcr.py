@@ -26,7 +26,7 @@ from .decoder import ReplyDecoder, TemplateDecoder
 from .embeddings import TokenVectors
 from .encoder import ContextEncoder, Trace
 from .graph_layers import GraphEncoder
-from .item_scoring import Context, GatedRecommender, ItemScorer, Pooled
+from .item_scoring import Choices, Context, GatedRecommender, ItemScorer, Pooled
 from .losses import alignment_loss, joint_losses
 from .processing_apcr import APCRProcessor, context_tensors, flatten, truncate
 
@@ -52,8 +52,6 @@ class APCROutput(ModelOutput):
     loss: torch.Tensor | None = None
     logits: torch.Tensor | None = None
     item_logits: torch.Tensor | None = None
-    recommendation_loss: torch.Tensor | None = None
-    slot_loss: torch.Tensor | None = None
     token_log_likelihoods: torch.Tensor | None = None
     hidden_states: tuple[torch.Tensor, ...] | None = None
     attentions: tuple[torch.Tensor, ...] | None = None
@@ -114,31 +112,19 @@ class APCRModel(CRSPreTrainedModel):
                 else:
                     init.normal_(parameter, std=0.1)
 
-    def encode(
-        self,
-        token_vectors: torch.Tensor,
-        input_ids: torch.Tensor,
-        attention_mask: torch.Tensor | None = None,
-        turn_ids: torch.Tensor | None = None,
-        role_ids: torch.Tensor | None = None,
-        refusal_ids: torch.Tensor | None = None,
-        trace: Trace | None = None,
-    ) -> Context:
-        config = self.config
-        mask = torch.ones_like(input_ids, dtype=torch.bool) if attention_mask is None else attention_mask.bool()
-        turns = mask.long() if turn_ids is None else turn_ids
-        roles = torch.zeros_like(input_ids) if role_ids is None else role_ids
-        refused = torch.zeros_like(mask) if refusal_ids is None else refusal_ids.bool()
+    def encode(self, token_vectors: torch.Tensor, batch: Batch, trace: Trace) -> Context:
+        config, ids, turns, roles = self.config, batch.input_ids, batch.turn_ids, batch.role_ids
+        mask, refused = batch.attention_mask.bool(), batch.refusal_ids.bool()
         # The model learns that something was turned down, but not what: it can never count as a liking.
         shown = mask & ~refused
-        is_entity = mask & (input_ids >= config.num_words)
-        is_item = is_entity & (input_ids < config.num_words + config.num_items)
+        is_entity = mask & (ids >= config.num_words)
+        is_item = is_entity & (ids < config.num_words + config.num_items)
         if self.training and config.token_dropout:
             shown = shown & (torch.rand(mask.shape, device=mask.device) >= config.token_dropout)
         vectors = token_vectors * shown[..., None]
         states = self.encoder(vectors, turns, 2 * refused + roles * config.turn_features, mask, trace)
-        is_word = shown & ~is_entity & (input_ids >= len(SPECIAL_TOKENS))
-        return Context(input_ids, vectors, states, turns, roles, mask, is_word, is_item, is_entity & shown)
+        is_word = shown & ~is_entity & (ids >= len(SPECIAL_TOKENS))
+        return Context(ids, vectors, states, turns, roles, mask, is_word, is_item, is_entity & shown, batch.drift)
 
     @can_return_tuple
     def forward(
@@ -168,38 +154,38 @@ class APCRModel(CRSPreTrainedModel):
         `APCRProcessor` makes every argument, and the loss is eq. 24 plus the recommender's cross-entropy; with
         `pretraining`, it is the mutual-information loss alone.
         """
-        refusal_ids = token_type_ids if refusal_ids is None else refusal_ids
-        chat = ChatIds.of(input_ids, attention_mask, refusal_ids) if item_labels is None else None
-        if chat and turn_ids is None:
-            attention_mask, turn_ids, role_ids = chat.mask, chat.turns, chat.roles if role_ids is None else role_ids
+        chat = ChatIds.of(input_ids, attention_mask, token_type_ids) if turn_ids is None else None
+        if chat:
+            attention_mask, turn_ids, role_ids, refusal_ids = chat.mask, chat.turns, chat.roles, chat.refused
         batch = Batch(
             *(input_ids, attention_mask, turn_ids, role_ids, refusal_ids, query_turn_ids, query_role_ids, drift),
             *(item_labels, item_weights, decoder_input_ids, decoder_query_ids, labels, slot_labels),
         )
         if pretraining:
             return APCROutput(loss=alignment_loss(self, batch))
-        if item_labels is None or item_weights is None:
-            table = self.vectors()
-            wants_states = self.config.output_hidden_states if output_hidden_states is None else output_hidden_states
-            wants_weights = self.config.output_attentions if output_attentions is None else output_attentions
-            trace = Trace(attentions=[] if wants_weights else None)
-            context, _, pooled = self.pool(F.embedding(input_ids, table), batch, trace)
-            logits = self._all_logits(context, pooled, table, drift)
-            loss = None
-            if chat and labels is not None and decoder_input_ids is None:
-                loss = ranking_loss(chat, labels, logits[:, -1], self.config.num_words, self._rank)
-            return APCROutput(
-                loss,
-                logits[:, -1],
-                logits,
-                hidden_states=(*trace.states, context.states) if wants_states else None,
-                attentions=tuple(trace.attentions) if trace.attentions is not None else None,
-            )
+        if item_labels is not None and item_weights is not None:
+            total, likelihoods = joint_losses(self, batch)
+            return APCROutput(total, token_log_likelihoods=likelihoods)
 
-        return APCROutput(**joint_losses(self, batch))
+        table = self.vectors()
+        wants_states = self.config.output_hidden_states if output_hidden_states is None else output_hidden_states
+        wants_weights = self.config.output_attentions if output_attentions is None else output_attentions
+        trace = Trace(attentions=[] if wants_weights else None)
+        context, _, pooled = self.pool(F.embedding(input_ids, table), batch, trace)
+        logits = self._all_logits(context, pooled, table)
+        loss = None
+        if chat and labels is not None:
+            loss = ranking_loss(chat, labels, logits[:, -1], self.config.num_words, self._rank)
+        return APCROutput(
+            loss,
+            logits[:, -1],
+            logits,
+            hidden_states=(*trace.states, context.states) if wants_states else None,
+            attentions=tuple(trace.attentions) if trace.attentions is not None else None,
+        )
 
     def _rank(self, chat: ChatIds) -> torch.Tensor:
-        return self(chat.ids, chat.mask, refusal_ids=chat.refused, return_dict=True).logits
+        return self(chat.ids, chat.mask, token_type_ids=chat.refused, return_dict=True).logits
 
     def get_input_embeddings(self) -> nn.Embedding:
         return self.vectors.own
@@ -211,28 +197,20 @@ class APCRModel(CRSPreTrainedModel):
     def pool(
         self, vectors: torch.Tensor, batch: Batch, trace: Trace | None = None
     ) -> tuple[Context, torch.Tensor, Pooled]:
-        context = self.encode(
-            vectors, batch.input_ids, batch.attention_mask, batch.turn_ids, batch.role_ids, batch.refusal_ids, trace
-        )
-        turns = self._next_turn(context) if batch.query_turn_ids is None else batch.query_turn_ids
+        context = self.encode(vectors, batch, trace or Trace())
+        turns = context.next_turn if batch.query_turn_ids is None else batch.query_turn_ids
         roles = torch.ones_like(turns) if batch.query_role_ids is None else batch.query_role_ids
-        return context, turns, self.recommender.pool(context, turns, roles, batch.drift)
+        return context, turns, self.recommender.pool(context, turns, roles)
 
-    def _all_logits(
-        self, context: Context, pooled: Pooled, table: torch.Tensor, drift: torch.Tensor | None = None
-    ) -> torch.Tensor:
+    def _all_logits(self, context: Context, pooled: Pooled, table: torch.Tensor) -> torch.Tensor:
         """`[batch, queries, items]`."""
         shape, items = pooled.user.shape[:2], self._item_vectors(table)
         rows = items.new_ones(shape).nonzero(as_tuple=True)
-        logits = self.recommender.score(context, pooled, rows, items, Candidates(), self.vectors.facts, drift)
+        logits = self.recommender.score(context, pooled, rows, Choices(Candidates(), items, self.vectors.facts))
         return logits.view(*shape, -1)
 
     def _item_vectors(self, table: torch.Tensor) -> torch.Tensor:
         return table[self.config.num_words : self.config.num_words + self.config.num_items]
-
-    @staticmethod
-    def _next_turn(context: Context) -> torch.Tensor:
-        return context.turns.amax(dim=1, keepdim=True) + 1
 
     @torch.no_grad()
     def read(
@@ -242,23 +220,18 @@ class APCRModel(CRSPreTrainedModel):
         user_ids: Sequence[str | None],
         noise: Noise = no_noise,
     ) -> Reading:
-        return self.read_tensors(self._tensors(conversations))
+        return self._read(conversations)
 
     def read_ids(self, chat: ChatIds) -> APCRReading:
-        return self.read_tensors(self._tensors(chat.conversations()))
+        return self._read(chat.conversations())
 
-    def _tensors(self, conversations: Sequence[Conversation]) -> dict[str, torch.Tensor]:
-        return context_tensors([truncate(flatten(row), self.config) for row in conversations])
-
-    def read_tensors(self, inputs: dict[str, torch.Tensor]) -> APCRReading:
+    def _read(self, conversations: Sequence[Conversation]) -> APCRReading:
+        inputs = context_tensors([truncate(flatten(row), self.config) for row in conversations])
         table = self.vectors()
-        inputs = {name: tensor.to(table.device) for name, tensor in inputs.items()}
-        context = self.encode(F.embedding(inputs["input_ids"], table), **inputs, trace=None)
-        turns = self._next_turn(context)
-        pooled = self.recommender.pool(context, turns, torch.ones_like(turns))
-        return APCRReading(
-            self._all_logits(context, pooled, table)[:, 0], context, self._item_vectors(table), pooled.user
-        )
+        batch = Batch(**{name: tensor.to(table.device) for name, tensor in inputs.items()})
+        context, _, pooled = self.pool(F.embedding(batch.input_ids, table), batch)
+        logits = self._all_logits(context, pooled, table)
+        return APCRReading(logits[:, 0], context, self._item_vectors(table), pooled.user)
 
     @torch.no_grad()
     def write(
@@ -283,11 +256,8 @@ class APCRModel(CRSPreTrainedModel):
 
         def slot_scores(row: int, candidates: Sequence[int]) -> np.ndarray:
             places = [place for place, token in enumerate(replies[row]) if token == SLOT_ID]
-            return (
-                (selectors[row, places].float() @ reading.item_vectors[list(candidates)].detach().float().T)
-                .cpu()
-                .numpy()
-            )
+            items = reading.item_vectors[list(candidates)].detach().float()
+            return (selectors[row, places].float() @ items.T).cpu().numpy()
 
         return [Draft(ids, partial(slot_scores, row)) for row, ids in enumerate(replies)]
 
@@ -295,8 +265,8 @@ class APCRModel(CRSPreTrainedModel):
         """`history` collects the decoder's states."""
         decoder, states = self.decoder, [] if history is None else history
         assert decoder
-        context = Context(*(tensor[rows] for tensor in vars(reading.context).values()))
-        state = decoder.prepare(context, self._next_turn(context), reading.users[rows])
+        context = reading.context[rows]
+        state = decoder.prepare(context, context.next_turn, reading.users[rows])
         positions = torch.arange(self.config.max_reply_length, device=self.device)
 
         def step(tokens: torch.Tensor) -> torch.Tensor:

@@ -30,15 +30,9 @@ class HierarchicalEncoder(nn.Module):
         self.dialogue = GRU(2 * width, width, batch_first=True)
 
     def forward(
-        self,
-        vectors: torch.Tensor,
-        turns: torch.Tensor,
-        markers: torch.Tensor,
-        mask: torch.Tensor,
-        trace: Trace | None = None,
+        self, vectors: torch.Tensor, turns: torch.Tensor, markers: torch.Tensor, mask: torch.Tensor, trace: Trace
     ) -> torch.Tensor:
-        if trace:
-            trace.states.append(vectors)
+        trace.states.append(vectors)
         owners = torch.stack([mask.nonzero()[:, 0], turns[mask]])
         (rows, _), utterance, lengths = owners.unique_consecutive(dim=1, return_inverse=True, return_counts=True)
         words, _ = _as_rows(self.norm(vectors[mask]), lengths)

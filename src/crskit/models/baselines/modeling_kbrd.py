@@ -27,9 +27,7 @@ class EntityRecommender(ItemScorer):
         super().__init__(config)
         self.entities = SelfAttentivePooling(config.hidden_size)
 
-    def pool(
-        self, context: Context, turns: torch.Tensor, roles: torch.Tensor, drift: torch.Tensor | None = None
-    ) -> Pooled:
+    def pool(self, context: Context, turns: torch.Tensor, roles: torch.Tensor) -> Pooled:
         user, weights = self.entities(context, turns, context.is_liked_entity)
         return Pooled(self.dropout(user), entity_weights=weights)
 

@@ -28,9 +28,7 @@ class FusingRecommender(ItemScorer):
         self.entities, self.words = (SelfAttentivePooling(config.hidden_size) for _ in range(2))
         self.gate = nn.Linear(2 * config.hidden_size, 1)
 
-    def pool(
-        self, context: Context, turns: torch.Tensor, roles: torch.Tensor, drift: torch.Tensor | None = None
-    ) -> Pooled:
+    def pool(self, context: Context, turns: torch.Tensor, roles: torch.Tensor) -> Pooled:
         entities, weights = self.entities(context, turns, context.is_liked_entity)
         words, _ = self.words(context, turns, context.is_word)
         gate = self.gate(torch.cat([entities, words], dim=-1)).sigmoid()

@@ -4,11 +4,10 @@ import torch
 from huggingface_hub.dataclasses import strict
 from torch import nn
 
-from ..apcr.candidates import Candidates
 from ..apcr.configuration_apcr import APCRConfig
-from ..apcr.item_scoring import Context, ItemScorer, Pooled
+from ..apcr.item_scoring import Choices, Context, ItemScorer, Pooled
 from ..apcr.modeling_apcr import APCRModel
-from ..parts.entities import FactMatrix, NewEntities
+from ..parts.entities import NewEntities
 from .hred import HierarchicalEncoder, RecurrentDecoder
 from .shared import BaselineConfig
 
@@ -34,26 +33,16 @@ class Autoencoder(ItemScorer):
         super().add_entities(new)
         self.outputs = new.typical(self.outputs)
 
-    def pool(
-        self, context: Context, turns: torch.Tensor, roles: torch.Tensor, drift: torch.Tensor | None = None
-    ) -> Pooled:
+    def pool(self, context: Context, turns: torch.Tensor, roles: torch.Tensor) -> Pooled:
         liked = context.is_item & context.is_liked_entity
         is_repeat = ((context.ids[:, :, None] == context.ids[:, None]) & liked[:, None]).tril(-1).any(dim=-1)
         marks = self.dropout((context.before(turns) & (liked & ~is_repeat)[:, None]).to(context.vectors.dtype))
         # The sigmoid, centred and steepened, which is the same function and learns sooner.
         return Pooled(torch.tanh(marks @ context.vectors + self.hidden_bias))
 
-    def score(
-        self,
-        context: Context,
-        pooled: Pooled,
-        rows: tuple[torch.Tensor, ...],
-        items: torch.Tensor,
-        candidates: Candidates,
-        facts: FactMatrix | None,
-        drift: torch.Tensor | None = None,
-    ) -> torch.Tensor:
-        return super().score(context, pooled, rows, candidates.take(self.outputs), candidates, facts)
+    def score(self, context: Context, pooled: Pooled, rows: tuple[torch.Tensor, ...], choices: Choices) -> torch.Tensor:
+        outputs = choices.candidates.take(self.outputs)
+        return super().score(context, pooled, rows, choices._replace(vectors=outputs))
 
 
 class ReDialModel(APCRModel):
