@@ -103,7 +103,7 @@ def test_cached_decoding_equals_teacher_forcing_and_sums_to_one(model, tokenizer
     batch = make_batch(model, tokenizer, [dialogue])
     last = batch["decoder_query_ids"][0] == batch["decoder_query_ids"].max()
     context = model.read(tokenizer, [dialogue[:-1]], [None]).context
-    state = model.decoder.prepare(context, torch.tensor([[len(dialogue)]]), None)
+    state = model.decoder.prepare(context, Places(torch.tensor([[len(dialogue)]]), None))
     steps = [
         model.decoder.probabilities(model.decoder(token.view(1, 1), torch.tensor(place), state), state)[0]
         for place, token in enumerate(batch["decoder_input_ids"][0, last])
@@ -118,7 +118,7 @@ def test_decoder_attention_is_eq_19(tokenizer):
     states, memory, bias = torch.randn(1, 3, 32), torch.randn(1, 5, 32), torch.randn(1, 4, 3, 5)
     parts = [part[0].chunk(4, -1) for part in (attention.query(states), *attention.key_value(memory).chunk(2, -1))]
     heads = [(q @ k.T / 8**0.5 + b).softmax(-1) @ v for q, k, v, b in zip(*parts, bias[0], strict=True)]
-    actual = attention(states[0], Places(1, 3), attention.split(attention.key_value(memory)), bias)
+    actual = attention(states[0], Places(torch.ones(1, 3), None), attention.split(attention.key_value(memory)), bias)
     assert_close(actual, attention.output(torch.cat(heads, -1)))
 
 

@@ -10,7 +10,7 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from ...index.tokens import BOS_ID, SPECIAL_TOKENS
+from ...index.tokens import BOS_ID
 from .candidates import Candidates
 from .configuration_apcr import APCRConfig
 from .encoder import feed_forward
@@ -47,23 +47,24 @@ class Memory:
 
 @dataclass
 class Places:
-    """The real places of a padded batch of replies. All but attention works on those alone, as `[places, width]`."""
+    """The places of a padded batch of replies, each with its turn and its user vector.
 
-    batch: int
-    length: int
+    All but attention works on the `real` ones alone, as `[places, width]`. `visible` is the mask of self-attention.
+    Decoding step by step has neither.
+    """
+
+    turns: torch.Tensor
+    users: torch.Tensor
     real: torch.Tensor | None = None
-
-    @classmethod
-    def of(cls, turns: torch.Tensor, real: torch.Tensor | None) -> "Places":
-        return cls(len(turns), turns.shape[1], None if real is None else real.flatten().nonzero()[:, 0])
+    visible: torch.Tensor | None = None
 
     def spread(self, packed: torch.Tensor) -> torch.Tensor:
         if self.real is not None:
-            packed = packed.new_zeros(self.batch * self.length, packed.shape[1]).index_copy_(0, self.real, packed)
-        return packed.view(self.batch, self.length, -1)
+            packed = packed.new_zeros(self.turns.numel(), packed.shape[1]).index_copy_(0, self.real, packed)
+        return packed.view(*self.turns.shape, -1)
 
     def pack(self, padded: torch.Tensor) -> torch.Tensor:
-        rows = padded.reshape(self.batch * self.length, -1)
+        rows = padded.reshape(self.turns.numel(), -1)
         return rows if self.real is None else rows.index_select(0, self.real)
 
 
@@ -95,7 +96,7 @@ class Attention(nn.Module):
     def forward(
         self, normed: torch.Tensor, places: Places, memory: KeysAndValues, bias: torch.Tensor | None
     ) -> torch.Tensor:
-        query = places.spread(self.query(normed)).view(places.batch, places.length, self.heads, -1).transpose(1, 2)
+        query = places.spread(self.query(normed)).unflatten(-1, (self.heads, -1)).transpose(1, 2)
         return self.output(places.pack(F.scaled_dot_product_attention(query, *memory, bias).transpose(1, 2)))
 
 
@@ -113,17 +114,15 @@ class DecoderLayer(nn.Module):
         pairs = zip(self.cross_attentions, memories, strict=True)
         return [attention.split(attention.key_value(memory.vectors)) for attention, memory in pairs]
 
-    def forward(
-        self, states: torch.Tensor, state: DecoderState, number: int, visible: torch.Tensor | None
-    ) -> torch.Tensor:
+    def forward(self, states: torch.Tensor, state: DecoderState, number: int) -> torch.Tensor:
         own, places = self.self_attention, state.places
         normed = own.norm(states)
         keys, values = own.split(places.spread(own.key_value(normed)))
-        if visible is None:
+        if places.visible is None:
             if number in state.past:
                 keys, values = (torch.cat(pair, dim=2) for pair in zip(state.past[number], (keys, values), strict=True))
             state.past[number] = keys, values
-        states = states + own(normed, places, (keys, values), visible)
+        states = states + own(normed, places, (keys, values), places.visible)
         for attention, memory, bias in zip(self.cross_attentions, state.projected[number], state.biases, strict=True):
             states = states + attention(attention.norm(states), places, memory, bias)
         return states + self.dropout(self.feed_forward(self.norm(states)))
@@ -141,16 +140,11 @@ class ReplyDecoder(nn.Module):
         self.word_bias = nn.Parameter(torch.empty(config.reply_vocab_size))
         self.slot_selector = None
 
-    def prepare(
-        self, context: Context, turns: torch.Tensor, users: torch.Tensor, real: torch.Tensor | None = None
-    ) -> DecoderState:
-        """For each place of the replies to come: its turn, its user vector, and whether it is real and not padding."""
+    def prepare(self, context: Context, places: Places) -> DecoderState:
         raise NotImplementedError
 
-    def forward(
-        self, ids: torch.Tensor, positions: torch.Tensor, state: DecoderState, visible: torch.Tensor | None = None
-    ) -> torch.Tensor:
-        """The real places' states. With no `visible` mask this is one step of decoding, which `state` remembers."""
+    def forward(self, ids: torch.Tensor, positions: torch.Tensor, state: DecoderState) -> torch.Tensor:
+        """The real places' states. When decoding step by step, `state` remembers the steps so far."""
         raise NotImplementedError
 
     def probabilities(self, states: torch.Tensor, state: DecoderState) -> torch.Tensor:
@@ -175,25 +169,19 @@ class TransformerDecoder(ReplyDecoder):
         self.layers = nn.ModuleList(DecoderLayer(config, self.num_memories) for _ in range(config.num_decoder_layers))
         self.norm = nn.LayerNorm(config.hidden_size)
 
-    def prepare(
-        self, context: Context, turns: torch.Tensor, users: torch.Tensor, real: torch.Tensor | None = None
-    ) -> DecoderState:
-        return self._attending_to(context, [], turns, real)
+    def prepare(self, context: Context, places: Places) -> DecoderState:
+        return self._attending_to(context, [], places)
 
-    def _attending_to(
-        self, context: Context, further: list[Memory], turns: torch.Tensor, real: torch.Tensor | None
-    ) -> DecoderState:
+    def _attending_to(self, context: Context, further: list[Memory], places: Places) -> DecoderState:
         memories = [Memory(context.states, context.ids, context.turns, context.mask), *further]
         projected = [cast(DecoderLayer, layer).project(memories) for layer in self.layers]
-        biases = [memory.bias(turns, self.config.num_attention_heads) for memory in memories]
-        return DecoderState(Places.of(turns, real), biases, projected)
+        biases = [memory.bias(places.turns, self.config.num_attention_heads) for memory in memories]
+        return DecoderState(places, biases, projected)
 
-    def forward(
-        self, ids: torch.Tensor, positions: torch.Tensor, state: DecoderState, visible: torch.Tensor | None = None
-    ) -> torch.Tensor:
+    def forward(self, ids: torch.Tensor, positions: torch.Tensor, state: DecoderState) -> torch.Tensor:
         states = state.places.pack(self.words(ids) + self.positions(positions)) * self.words.embedding_dim**0.5
         for number, layer in enumerate(self.layers):
-            states = layer(states, state, number, visible)
+            states = layer(states, state, number)
         return self.norm(states)
 
 
@@ -208,16 +196,14 @@ class CopyingDecoder(TransformerDecoder):
         self.copy_key = nn.Linear(config.hidden_size, config.hidden_size, bias=False)
         self.copy_gate = nn.Linear(config.hidden_size, 1)
 
-    def prepare(
-        self, context: Context, turns: torch.Tensor, users: torch.Tensor, real: torch.Tensor | None = None
-    ) -> DecoderState:
+    def prepare(self, context: Context, places: Places) -> DecoderState:
         vectors = self.memory_norm(context.vectors)
-        copyable = context.is_word & (context.ids >= len(SPECIAL_TOKENS)) & (context.ids < self.config.reply_vocab_size)
+        copyable = context.is_word & (context.ids < self.config.reply_vocab_size)
         entities, words = (Memory.select(context, vectors, chosen) for chosen in (context.is_liked_entity, copyable))
-        state = self._attending_to(context, [entities, words], turns, real)
+        state = self._attending_to(context, [entities, words], places)
         keys = self.copy_key(words.vectors).transpose(1, 2) * self.config.hidden_size**-0.5
         ids = words.ids[:, None, 1:].clamp(max=self.config.reply_vocab_size - 1)
-        state.kept = keys, ids.expand(-1, state.places.length, -1)
+        state.kept = keys, ids.expand(-1, places.turns.shape[1], -1)
         return state
 
     def _copy(self, states: torch.Tensor, state: DecoderState) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:

@@ -10,6 +10,7 @@ from torch.nn import functional as F
 from ...index.tokens import BOS_ID
 from .batches import Batch
 from .candidates import Candidates
+from .decoder import Places
 from .item_scoring import Choices
 
 if TYPE_CHECKING:
@@ -67,9 +68,10 @@ def _losses(
     starts = (places * (batch.decoder_input_ids == BOS_ID)).cummax(dim=1).values
     visible = (places <= places[:, None]) & (places >= starts[..., None])
     queries = torch.arange(len(turns), device=turns.device)[:, None], batch.decoder_query_ids
-    state = model.decoder.prepare(context, turns[queries], pooled.user[queries], labels >= 0)
+    real = (labels >= 0).flatten().nonzero()[:, 0]
+    state = model.decoder.prepare(context, Places(turns[queries], pooled.user[queries], real, visible[:, None]))
     positions = (places - starts).clamp(max=model.config.max_reply_length - 1)
-    states = model.decoder(batch.decoder_input_ids, positions, state, visible[:, None])
+    states = model.decoder(batch.decoder_input_ids, positions, state)
     likelihoods = model.decoder.log_likelihoods(states, state, labels)
     if not model.decoder.slot_selector:
         return ranking_losses, ranking_losses[:0], likelihoods

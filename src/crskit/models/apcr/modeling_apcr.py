@@ -22,7 +22,7 @@ from ..tokenization.tokenizer import CRSTokenizer
 from .batches import Batch
 from .candidates import Candidates
 from .configuration_apcr import APCRConfig
-from .decoder import ReplyDecoder, TemplateDecoder
+from .decoder import Places, ReplyDecoder, TemplateDecoder
 from .embeddings import TokenVectors
 from .encoder import ContextEncoder, Trace
 from .graph_layers import GraphEncoder
@@ -266,7 +266,7 @@ class APCRModel(CRSPreTrainedModel):
         decoder, states = self.decoder, [] if history is None else history
         assert decoder
         context = reading.context[rows]
-        state = decoder.prepare(context, context.next_turn, reading.users[rows])
+        state = decoder.prepare(context, Places(context.next_turn, reading.users[rows]))
         positions = torch.arange(self.config.max_reply_length, device=self.device)
 
         def step(tokens: torch.Tensor) -> torch.Tensor:

@@ -50,19 +50,14 @@ class RecurrentDecoder(ReplyDecoder):
         self.gru = GRU(config.hidden_size, config.hidden_size, batch_first=True)
         self.norm = nn.LayerNorm(config.hidden_size)
 
-    def prepare(
-        self, context: Context, turns: torch.Tensor, users: torch.Tensor, real: torch.Tensor | None = None
-    ) -> DecoderState:
-        rows, places = (torch.arange(size, device=turns.device) for size in context.mask.shape)
-        last, state = (context.before(turns) * places).amax(dim=-1), DecoderState(Places.of(turns, real), [], [])
-        state.kept = (state.places.pack(context.states[rows[:, None], last]),)
-        return state
+    def prepare(self, context: Context, places: Places) -> DecoderState:
+        rows, columns = (torch.arange(size, device=context.mask.device) for size in context.mask.shape)
+        last = (context.before(places.turns) * columns).amax(dim=-1)
+        return DecoderState(places, [], [], kept=(places.pack(context.states[rows[:, None], last]),))
 
-    def forward(
-        self, ids: torch.Tensor, positions: torch.Tensor, state: DecoderState, visible: torch.Tensor | None = None
-    ) -> torch.Tensor:
+    def forward(self, ids: torch.Tensor, positions: torch.Tensor, state: DecoderState) -> torch.Tensor:
         words = state.places.pack(self.words(ids)) * self.words.embedding_dim**0.5
-        if visible is None:
+        if state.places.visible is None:
             state.kept = (self.gru(words[:, None], state.kept[0][None])[1][0],)
             return self.norm(state.kept[0])
         if not len(words):

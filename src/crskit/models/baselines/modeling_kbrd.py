@@ -4,7 +4,7 @@ import torch
 from huggingface_hub.dataclasses import strict
 
 from ..apcr.configuration_apcr import APCRConfig
-from ..apcr.decoder import DecoderState, TransformerDecoder
+from ..apcr.decoder import DecoderState, Places, TransformerDecoder
 from ..apcr.encoder import feed_forward
 from ..apcr.item_scoring import Context, ItemScorer, Pooled
 from ..apcr.modeling_apcr import APCRModel
@@ -39,18 +39,14 @@ class BiasedDecoder(TransformerDecoder):
         super().__init__(config)
         self.user_bias = feed_forward(config.hidden_size, config.intermediate_size)
 
-    def prepare(
-        self, context: Context, turns: torch.Tensor, users: torch.Tensor, real: torch.Tensor | None = None
-    ) -> DecoderState:
-        state = super().prepare(context, turns, users, real)
+    def prepare(self, context: Context, places: Places) -> DecoderState:
+        state = super().prepare(context, places)
         # KBRD's replies do not train its recommender.
-        state.kept = (self.user_bias(state.places.pack(users.detach())),)
+        state.kept = (self.user_bias(places.pack(places.users.detach())),)
         return state
 
-    def forward(
-        self, ids: torch.Tensor, positions: torch.Tensor, state: DecoderState, visible: torch.Tensor | None = None
-    ) -> torch.Tensor:
-        return super().forward(ids, positions, state, visible) + state.kept[0]
+    def forward(self, ids: torch.Tensor, positions: torch.Tensor, state: DecoderState) -> torch.Tensor:
+        return super().forward(ids, positions, state) + state.kept[0]
 
 
 class KBRDModel(APCRModel):
