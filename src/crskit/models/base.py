@@ -293,11 +293,7 @@ class CatalogConfig(CRSConfig):
 
 
 class CatalogModel(CRSPreTrainedModel):
-    """What transformers is given where a checkpoint has no conversation model. It has no weights.
-
-    Args:
-        config: A `CatalogConfig`.
-    """
+    """What transformers is given where a checkpoint has no conversation model. It has no weights."""
 
     config: CatalogConfig
 

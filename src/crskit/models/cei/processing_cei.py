@@ -144,23 +144,21 @@ class CEIProcessor:
         reply, _ = encode_reply(self.tokenizer, self.config, message, as_list=True)
         return reply, self._previous(message.ids), message.marked_items
 
-    def utterance_tensors(self, utterances: Sequence[Utterance]) -> dict[str, torch.Tensor]:
-        """Each distinct utterance once; `utterance_index` gives each of `utterances` its row."""
+    def __call__(self, examples: Sequence[Example]) -> dict[str, torch.Tensor]:
+        """Tensors by turn have one row for each true place of `turn_mask`, in order.
+
+        Each distinct utterance comes once, and `utterance_index` gives each turn its row.
+        """
+        turns = [turn for example in examples for turn in example.turns]
         rows: dict[Utterance, int] = {}
-        index = [rows.setdefault(utterance, len(rows)) for utterance in utterances]
+        index = [rows.setdefault(turn.utterance, len(rows)) for turn in turns]
         facts = np.full((len(rows), self.config.max_facts), -1)
         for row, utterance in zip(facts, rows, strict=True):
             row[: len(utterance.facts)] = utterance.facts
-        return {
+        batch = {
             "input_ids": pad([utterance.ids for utterance in rows]),
             "fact_ids": self.fact_tokens[torch.from_numpy(facts)],
             "utterance_index": torch.tensor(index),
-        }
-
-    def __call__(self, examples: Sequence[Example]) -> dict[str, torch.Tensor]:
-        """Tensors by turn have one row for each true place of `turn_mask`, in order."""
-        turns = [turn for example in examples for turn in example.turns]
-        batch = self.utterance_tensors([turn.utterance for turn in turns]) | {
             "turn_mask": pad([[1] * len(example) for example in examples]).bool(),
             "user_ids": torch.tensor([example.user for example in examples]),
             "previous_ids": pad([turn.previous for turn in turns]),

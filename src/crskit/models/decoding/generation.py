@@ -49,8 +49,7 @@ def generate_replies(
     device = ranking.device
     config.update(bos_token_id=BOS_ID, eos_token_id=EOS_ID, pad_token_id=PAD_ID, use_cache=False)
     openings, rows = torch.full((len(ranking), 1), BOS_ID, device=device), torch.arange(len(ranking), device=device)
-    replies = _Decoding(start, vocab_size, device).generate(openings, generation_config=config, rows=rows, **more)[
-        :, 2:
-    ]
+    decoding = _Decoding(start, vocab_size, device)
+    replies = decoding.generate(openings, generation_config=config, rows=rows, **more)[:, 2:]
     is_slot, ranking = replies == SLOT_ID, ranking.repeat_interleave(len(replies) // len(ranking), dim=0)
     return torch.where(is_slot, ranking.gather(1, (is_slot.cumsum(dim=1) - 1).clamp(0, ranking.shape[1] - 1)), replies)

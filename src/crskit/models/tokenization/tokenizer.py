@@ -14,10 +14,7 @@ from ...catalog.catalog import Catalog, Fact
 from ...catalog.text import name_key, split_words
 from ...checkpoint.hub import Pushable, pushing_if_asked
 from ...checkpoint.loading import blaming, locator, require
-from ...checkpoint.manifest import (
-    INDEX_PART,
-    TOKENIZER_CONFIG,
-)
+from ...checkpoint.manifest import INDEX_PART, TOKENIZER_CONFIG
 from ...checkpoint.saving import saving
 from ...dialogue.messages import ASSISTANT, Dialogue, Message
 from ...index.index import Index
@@ -27,8 +24,6 @@ from ..decoding.plain import plain_words
 from ..float_encoder import FloatEncoder
 from .chat_template import ChatTemplate, ChatText
 from .word_learning import learn_words
-
-_ITEM_TOKEN, _FACT_TOKEN = "<item:{}>".format, "<fact:{}>".format
 
 
 class CRSTokenizer(ChatTemplate, Pushable, PreTrainedTokenizer):
@@ -148,10 +143,13 @@ class CRSTokenizer(ChatTemplate, Pushable, PreTrainedTokenizer):
 
     def render(self, words: Sequence[str], fillings: Iterable[str] = ()) -> str:
         """Words as a sentence, with each slot replaced by the next filling, untouched."""
-        text = re.sub(r" (?=[.,!?:;])", "", " ".join(words))
+        text = " ".join(words)
+        for mark in ".,!?:;":
+            text = text.replace(f" {mark}", mark)
         text = re.sub(r"(?:^|(?<=[.!?] ))[a-z]|\bi\b", lambda match: match[0].upper(), text)
         remaining = iter(fillings)
-        return re.sub(re.escape(SLOT), lambda match: next(remaining, match[0]), text)
+        opening, *after_slots = text.split(SLOT)
+        return opening + "".join(next(remaining, SLOT) + piece for piece in after_slots)
 
     @property
     def vocab_size(self) -> int:
@@ -161,12 +159,7 @@ class CRSTokenizer(ChatTemplate, Pushable, PreTrainedTokenizer):
         return self.vocab_size
 
     def get_vocab(self) -> dict[str, int]:
-        tokens = [
-            *self.words,
-            *map(_ITEM_TOKEN, self.catalog.ids),
-            *map(_fact_token, self.vocabulary.facts),
-        ]
-        return dict(zip(tokens, range(self.vocab_size), strict=True))
+        return {self._convert_id_to_token(number): number for number in range(self.vocab_size)}
 
     def _tokenize(self, text: str, **kwargs: Any) -> list[str]:
         if isinstance(text, ChatText):
@@ -177,8 +170,9 @@ class CRSTokenizer(ChatTemplate, Pushable, PreTrainedTokenizer):
         if index < self.first_item_id:
             return self.words[index]
         if index < self.first_fact_id:
-            return _ITEM_TOKEN(self.catalog.ids[index - self.first_item_id])
-        return _fact_token(self.vocabulary.facts[index - self.first_fact_id])
+            return f"<item:{self.catalog.ids[index - self.first_item_id]}>"
+        fact = self.vocabulary.facts[index - self.first_fact_id]
+        return fact.value if fact.relation == ADDED else f"<fact:{fact.key}>"
 
     def _convert_token_to_id(self, token: str) -> int:
         if token.startswith("<item:") and token[6:-1] in self.catalog.index:
@@ -217,10 +211,6 @@ class CRSTokenizer(ChatTemplate, Pushable, PreTrainedTokenizer):
     def save_vocabulary(self, save_directory: str, filename_prefix: str | None = None) -> tuple[str, ...]:
         self.index.write(Path(save_directory))
         return tuple(map(str, sorted(Path(save_directory).iterdir())))
-
-
-def _fact_token(fact: Fact) -> str:
-    return fact.value if fact.relation == ADDED else _FACT_TOKEN(fact.key)
 
 
 def _is_open(words: Sequence[str]) -> bool:
