@@ -16,7 +16,7 @@ from ..models.float_encoder import DEFAULT_TEXT_ENCODER
 from ..models.registry import ARCHITECTURES
 
 SMALL_BATCH_SIZE = 32
-_NOT_PART_OF_A_RUN = ("output_dir", "overwrite", "push_to_hub", "hub_model_id", "hub_private", "num_workers")
+NOT_PART_OF_A_RUN = ("output_dir", "overwrite", "push_to_hub", "hub_model_id", "hub_private", "num_workers")
 # A batch grows by that size for each multiple of both of these.
 _TOKENS_PER_GROWTH, _DIALOGUES_PER_GROWTH = 10_000, 5000
 
@@ -141,7 +141,7 @@ class TrainingRun(Workspace):
 
     def __init__(self, args: RunArguments, *data: object) -> None:
         self.args, self.processes = args, PartialState(cpu=args.uses_cpu)
-        settings = {name: value for name, value in asdict(args).items() if name not in _NOT_PART_OF_A_RUN}
+        settings = {name: value for name, value in asdict(args).items() if name not in NOT_PART_OF_A_RUN}
         repo_id = args.hub_model_id if args.push_to_hub else None
         destination = Destination(args.output_dir, args.overwrite, repo_id, args.hub_private)
         super().__init__(destination, settings, self.processes.num_processes, data)

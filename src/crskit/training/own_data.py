@@ -60,20 +60,17 @@ def learn(
         raise DataError(
             f"The catalogue has {len(items):,} items; training takes from {MIN_ITEMS} to {MAX_TRAINED_ITEMS:,}."
         )
-    rated = (
-        ratings
-        if ratings is None or isinstance(ratings, Ratings)
-        else load_ratings(ratings, items, liked_from, encoding=encoding)
-    )
+    if ratings is not None and not isinstance(ratings, Ratings):
+        ratings = load_ratings(ratings, items, liked_from, encoding=encoding)
     linker = Index.of_names(items).linker
     chats, *held_out = (
         [] if source is None else load_dialogues(source, linker, encoding=encoding) for source in splits
     )
-    if not (items.facts or items.descriptions or rated or chats):
+    if not (items.facts or items.descriptions or ratings or chats):
         logger.warning("With only titles to go on, recommendations will be little better than chance.")
     if model == "cei":
-        return _train_cei(items, rated, held_out[1] or chats, arguments)
-    tastes = [some[liked].tolist() for some, liked in rated.by_user().values() if liked.any()] if rated else []
+        return _train_cei(items, ratings, held_out[1] or chats, arguments)
+    tastes = [some[liked].tolist() for some, liked in ratings.by_user().values() if liked.any()] if ratings else []
     if any(held_out) or start or len(chats) >= _MIN_DIALOGUES_TO_HOLD_OUT:
         data = _human_data(items, chats, *held_out)
         data.tastes = tastes
@@ -83,7 +80,7 @@ def learn(
     if start:
         return train_apcr(data, replace(APCRArguments(**_FINE_TUNING | arguments), start_from=str(start)))
     likings = sum(map(len, data.tastes))
-    generated = int(np.clip(max(5 * len(items) if not rated else 0, likings // 3), 3000, 14_000))
+    generated = int(np.clip(max(5 * len(items) if not ratings else 0, likings // 3), 3000, 14_000))
     if APCRArguments(**arguments).preset != "default":
         # A paper's recipe is not ours to adapt, but without dialogues there must be something to learn from.
         arguments.setdefault("generated_dialogues", generated * (not data.train))
@@ -134,10 +131,8 @@ def _generated_data(
         "dialogues generated from the catalogue's own facts, which shows that it follows them and not that people agree"
     )
     if sum(len(taste) > 1 for taste in tastes) >= _MIN_USERS_TO_HOLD_OUT:
-        held_out, tastes = (
-            [tastes[0::10], tastes[1::10]],
-            [taste for number, taste in enumerate(tastes) if number % 10 > 1],
-        )
+        held_out = [tastes[0::10], tastes[1::10]]
+        tastes = [taste for number, taste in enumerate(tastes) if number % 10 > 1]
         measured_on = "dialogues generated from the likes of a held-out tenth of the users"
     if chats:
         measured_on += (
@@ -156,19 +151,16 @@ def _generated_data(
 def _train_cei(
     catalog: Catalog, ratings: Ratings | None, chats: Sequence[Dialogue], arguments: dict[str, Any]
 ) -> Report:
-    provenance = Provenance(measured_on="dialogues generated from held-out ratings")
+    provenance = None
     if chats:
         logger.warning("CEI learns only from generated dialogues, which have goal labels; yours are used to score it.")
     if ratings is None:
         users = int(np.clip(2 * len(catalog), 500, 5000))
         ratings = RequestGenerator(catalog, Wordings.load(catalog)).ratings(users)
-        provenance.measured_on = "dialogues generated from tastes sampled from the catalogue's own facts"
-    dialogues = ratings.table["liked"].sum() / 4
-    sizes: dict[str, Any] = {
-        "batch_size": 64,
-        "epochs": int(np.clip(np.ceil(_MIN_STEPS * 64 / dialogues), 2, 20)),
-        "episodes": 2000,
-        "num_workers": 1,
-    }
-    sizes = {} if arguments.get("preset") == "paper" else sizes
+        provenance = Provenance(measured_on="dialogues generated from tastes sampled from the catalogue's own facts")
+    sizes: dict[str, Any] = {}
+    if arguments.get("preset") != "paper":
+        dialogues = ratings.table["liked"].sum() / 4
+        epochs = int(np.clip(np.ceil(_MIN_STEPS * 64 / dialogues), 2, 20))
+        sizes = {"batch_size": 64, "epochs": epochs, "episodes": 2000, "num_workers": 1}
     return train_cei(ratings, CEIArguments(**sizes | arguments), provenance=provenance, human_dialogues=chats)

@@ -15,7 +15,7 @@ from ..checkpoint.reports import format_report
 from ..errors import CheckpointError
 from ..models.base import CRSPreTrainedModel
 from ..models.tokenization.tokenizer import CRSTokenizer
-from .arguments import TrainingRun
+from .arguments import NOT_PART_OF_A_RUN, TrainingRun
 
 _ARCHITECTURES = {
     "apcr": 'APCR, from "Conversational recommender based on additive attention and positional encoding"',
@@ -33,18 +33,7 @@ _TERMS = {
     "ml-latest-small": "MovieLens (Harper and Konstan 2015): non-commercial use only.",
     "movietweetings": "MovieTweetings (Dooms et al. 2013), MIT.",
 }
-_UNLISTED_SETTINGS = (
-    "output_dir",
-    "overwrite",
-    "push_to_hub",
-    "hub_model_id",
-    "hub_private",
-    "wordings",
-    "search_encoder",
-    "num_workers",
-    "start_from",
-    "trainer_settings",
-)
+_UNLISTED_SETTINGS = (*NOT_PART_OF_A_RUN, "wordings", "search_encoder", "start_from", "trainer_settings")
 
 
 @dataclass
@@ -104,11 +93,8 @@ def model_card(
         limits.append("The checkpoint holds its whole catalogue: share it only where you may share that.")
     if kind == "cei":
         limits.append("The checkpoint holds each training user's id and learned taste.")
-    device = (
-        torch.cuda.get_device_name()
-        if model.device.type == "cuda"
-        else f"{torch.get_num_threads()} of {os.cpu_count()} CPU cores"
-    )
+    cores = f"{torch.get_num_threads()} of {os.cpu_count()} CPU cores"
+    device = torch.cuda.get_device_name() if model.device.type == "cuda" else cores
     duration = "a resumed run" if minutes is None else f"{minutes:.0f} minutes"
     sections = [
         f"{front_matter(kind, provenance.license)}\n\n# {name}",
