@@ -89,18 +89,15 @@ def train_apcr(data: APCRData, args: APCRArguments, settings: Mapping[str, Any] 
         settings: Those of `APCRConfig`, which override the preset's.
     """
     graphs = data.entity_triples, data.word_triples
-    workspace = TrainingRun(
-        args,
-        _stamp(args.start_from),
-        settings,
-        data.catalog.to_dict(),
-        data.train,
-        data.validation,
-        data.tastes,
-        data.written,
-        graphs,
-    )
-    model, tokenizer, generated = fit_apcr(data, args, workspace, settings)
+    material = data.catalog.to_dict(), data.train, data.validation, data.tastes, data.written, graphs
+    workspace = TrainingRun(args, _stamp(args.start_from), settings, *material)
+    logger.info("Generating %d dialogues and building the tokenizer.", args.generated_dialogues)
+    generated = [*_generate(data, args), *data.written]
+    if args.start_from:
+        model, tokenizer = _continued(data, args, args.start_from)
+    else:
+        model, tokenizer = _new(data, args, workspace, generated, settings)
+    fit_examples(model, tokenizer, *training_material(model, tokenizer, data, args, generated), args, workspace)
     if not workspace.processes.is_main_process:
         return {}
     if args.search_encoder or not tokenizer.index.search_vectors:
@@ -132,20 +129,6 @@ def _stamp(checkpoint: str | None) -> str | None:
     return manifest.read_text(encoding="utf-8") if manifest and manifest.is_file() else checkpoint
 
 
-def fit_apcr(
-    data: APCRData, args: APCRArguments, workspace: TrainingRun, settings: Mapping[str, Any] | None = None
-) -> tuple[APCRModel, CRSTokenizer, list[Dialogue]]:
-    """The trained model, its tokenizer, and the dialogues that were generated for it."""
-    logger.info("Generating %d dialogues and building the tokenizer.", args.generated_dialogues)
-    generated = [*_generate(data, args), *data.written]
-    if args.start_from:
-        model, tokenizer = _continued(data, args, args.start_from)
-    else:
-        model, tokenizer = _new(data, args, workspace, generated, settings)
-    fit_examples(model, tokenizer, *training_material(model, tokenizer, data, args, generated), args, workspace)
-    return model, tokenizer, generated
-
-
 def _processor(model: APCRModel, tokenizer: CRSTokenizer, args: APCRArguments) -> APCRProcessor:
     return APCRProcessor(
         tokenizer, model.config, args.user_target_weight, args.later_target_weight, args.replies_per_dialogue
@@ -157,10 +140,8 @@ def training_material(
 ) -> tuple[list[Example], list[Case]]:
     """The examples to learn from, and the cases to validate on."""
     processor = _processor(model, tokenizer, args)
-    examples = [
-        *_examples(processor, data.train, generated=False),
-        *_examples(processor, generated, generated=True, alone=not data.train),
-    ]
+    examples = list(_examples(processor, data.train, generated=False))
+    examples += _examples(processor, generated, generated=True, alone=not data.train)
     cases = [case for case in make_cases(tokenizer, data.validation) if case.targets]
     if not examples or not cases:
         raise DataError("Training and validation each need a dialogue in which the assistant names an item.")
@@ -264,9 +245,8 @@ def _generate(data: APCRData, args: APCRArguments) -> list[Dialogue]:
         counts.update(catalog.ids[link.item] for link in marks.exact_links(message["content"]) if link.item is not None)
     popularity = np.array([counts[item_id] for item_id in catalog.ids])
     wordings = Wordings.load(catalog, args.wordings).part("training")
-    return RequestGenerator(catalog, wordings, popularity, data.tastes, args.seed, args.specificity).dialogues(
-        args.generated_dialogues
-    )
+    generator = RequestGenerator(catalog, wordings, popularity, data.tastes, args.seed, args.specificity)
+    return generator.dialogues(args.generated_dialogues)
 
 
 def _examples(

@@ -50,30 +50,25 @@ def count_cooccurrence(
         pairs += _pairs(firsts, first_item, float(np.exp(-_AGEING * (1 - number / len(dialogues)))))
         for place in sorted(set(firsts.values()) - {0}):
             # With the turn itself, since that is where an item is described.
-            contexts += [
-                (token, cases, weight)
-                for token, weight in recent_words(turns[: place + 1], tokenizer.index.tokens).items()
-            ]
+            words = recent_words(turns[: place + 1], tokenizer.index.tokens)
+            contexts += [(token, cases, weight) for token, weight in words.items()]
             followers += [(cases, item, 1.0) for item in firsts if firsts[item] == place]
             cases += 1
     said = _matrix(contexts, (num_tokens, cases))
     weights = _word_weights(tokenizer, np.diff(said.indptr), cases)
     said = sparse.diags_array((weights > 0).astype(np.float32)) @ said
-    liked = _matrix(
-        ((user, item, 1.0) for user, taste in enumerate(tastes) for item in taste), (len(tastes), num_items)
-    )
+    likings = ((user, item, 1.0) for user, taste in enumerate(tastes) for item in taste)
+    liked = _matrix(likings, (len(tastes), num_items))
     # Each of a user's likes has one vote, spread over their others.
     voters = ((first_item + item, user, 1 / len(taste)) for user, taste in enumerate(tastes) for item in taste)
     left = sparse.hstack([_matrix(pairs, (num_tokens, num_items)), said, _matrix(voters, (num_tokens, len(tastes)))])
     right = sparse.vstack([sparse.eye_array(num_items), _matrix(followers, (cases, num_items)), liked])
     rows = list(_strongest(left.tocsr(), right.tocsr(), range(first_item, first_item + num_items)))
-    earlier = tokenizer.index.cooccurrence
-    if not earlier:
-        return _table(first_item, num_items, weights, rows)
-    for token, (items, shares) in enumerate(rows):
-        if (row := earlier.row_of(token, num_items)) is not None:
-            rows[token] = _mixed(items, shares, *earlier.shares(row))
-            weights[token] = earlier.weights[row] or weights[token]
+    if earlier := tokenizer.index.cooccurrence:
+        for token, (items, shares) in enumerate(rows):
+            if (row := earlier.row_of(token, num_items)) is not None:
+                rows[token] = _mixed(items, shares, *earlier.shares(row))
+                weights[token] = earlier.weights[row] or weights[token]
     return _table(first_item, num_items, weights, rows)
 
 
@@ -89,11 +84,8 @@ def with_items_moved(tokenizer: CRSTokenizer, sources: np.ndarray) -> Cooccurren
     assert table
     targets = np.full(num_items, -1)
     targets[sources[sources >= 0]] = np.flatnonzero(sources >= 0)
-    tokens = [
-        *range(first),
-        *(first + s if s >= 0 else None for s in sources.tolist()),
-        *range(first + num_items, len(tokenizer)),
-    ]
+    item_tokens = [first + source if source >= 0 else None for source in sources.tolist()]
+    tokens = [*range(first), *item_tokens, *range(first + num_items, len(tokenizer))]
     old_rows = [None if token is None else table.row_of(token, num_items) for token in tokens]
     rows = []
     for row in old_rows:
@@ -149,12 +141,12 @@ def _strongest(left: sparse.csr_array, right: sparse.csr_array, item_rows: range
             yield items[best], counts[best] / total
 
 
-def factorise(counted: Cooccurrence, seed: int = 0) -> Cooccurrence:
+def factorise(counted: Cooccurrence) -> Cooccurrence:
     """Vectors whose products give the strengths where they are positive.
 
     Any product below zero will do for a pair that never came up, so far fewer dimensions serve than in an SVD.
     """
-    tensors, random = counted.tensors, torch.Generator().manual_seed(seed)
+    tensors, random = counted.tensors, torch.Generator().manual_seed(0)
     parts = tensors["strengths"].astype(np.float32), tensors["items"], tensors["starts"]
     strengths = sparse.csr_array(parts, shape=(len(counted.weights), counted.items))
     filled = np.flatnonzero(np.diff(strengths.indptr))

@@ -74,15 +74,13 @@ def describe_films(
     sources = [match_films(facts, load(folder)) for load in (load_wikipedia_films, load_wikidata_films)]
     described = _described(facts, sources[0], sources[1], noted)
     taught = taught_by_requests(described, WrittenFilms(corpus, tokenizer.catalog), ModelRecommender(model, tokenizer))
-    notes = dict(model.notes)
-    for source in (source for source in SOURCES if source not in notes.get(CARD, source)):
-        notes[CARD] = notes[CARD].replace("\n\n## Results", f"\n{source}\n\n## Results", 1)
-    if CARD in notes:
-        notes[CARD] = notes[CARD].replace(f"only the {size_before:,} ", f"only the {len(tokenizer.catalog):,} ")
-    model.notes = notes
-    return model, tokenizer.replace(
-        search_vectors=fit_genres(model, tokenizer, facts, sources, SearchVectors.of(taught))
-    )
+    if card := model.notes.get(CARD):
+        for source in (source for source in SOURCES if source not in card):
+            card = card.replace("\n\n## Results", f"\n{source}\n\n## Results", 1)
+        card = card.replace(f"only the {size_before:,} ", f"only the {len(tokenizer.catalog):,} ")
+        model.notes = {**model.notes, CARD: card}
+    vectors = fit_genres(model, tokenizer, facts, sources, SearchVectors.of(taught))
+    return model, tokenizer.replace(search_vectors=vectors)
 
 
 def taught_by_requests(vectors: np.ndarray, written: WrittenFilms, recommender: Recommender) -> np.ndarray:

@@ -30,8 +30,9 @@ def reduce_apcr(model: APCRModel, tokenizer: CRSTokenizer) -> tuple[APCRModel, C
         {"reduced": True, "text_size": 0, "num_fact_pairs": 0, "entity_graph_shape": None, "word_graph_shape": None}
     )
     reduced = type(model)(config).to(model.device).eval()
-    for ours, theirs in zip(_unchanged_parts(reduced), _unchanged_parts(model), strict=True):
-        ours.load_state_dict(theirs.state_dict())
+    for name in ("encoder", "recommender", "decoder"):
+        if part := getattr(model, name):
+            getattr(reduced, name).load_state_dict(part.state_dict())
     with torch.no_grad():
         reduced.vectors.own.weight.copy_(model.eval().vectors())
         if model.vectors.facts and reduced.fact_probe:
@@ -41,10 +42,6 @@ def reduce_apcr(model: APCRModel, tokenizer: CRSTokenizer) -> tuple[APCRModel, C
             reduced.fact_probe.bias.copy_(bias)
     table = tokenizer.index.cooccurrence and factorise(tokenizer.index.cooccurrence)
     return reduced, tokenizer.replace(catalog=tokenizer.catalog.labels_only(), cooccurrence=table)
-
-
-def _unchanged_parts(model: APCRModel) -> list[torch.nn.Module]:
-    return [part for part in (model.encoder, model.recommender, model.decoder) if part]
 
 
 def _fit_probe(

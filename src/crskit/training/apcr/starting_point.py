@@ -30,11 +30,9 @@ def load_starting_point(name: str, catalog: Catalog, text_encoder: str) -> tuple
     old = tokenizer.catalog
     if catalog == old:
         return model, tokenizer
-    same = {
-        i: old.index[i]
-        for i, title in zip(catalog.ids, catalog.titles, strict=True)
-        if i in old.index and old.titles[old.index[i]] == title
-    }
+    old_titles = dict(zip(old.ids, old.titles, strict=True))
+    titles = dict(zip(catalog.ids, catalog.titles, strict=True))
+    same = {item_id: old.index[item_id] for item_id, title in titles.items() if old_titles.get(item_id) == title}
     is_grown = not model.config.reduced and 2 * len(same) > len(set(catalog.ids) & set(old.ids)) > 0
     if is_grown:
         grown, tokenizer = add_items(model, tokenizer, catalog, text_encoder, update=True)
@@ -43,9 +41,7 @@ def load_starting_point(name: str, catalog: Catalog, text_encoder: str) -> tuple
     if model.config.shared_fact_score or type(model) is not APCRModel:
         raise InputError(f"{name} is tied to its own catalogue, and this one has other ids. Train a new model.")
     model, tokenizer = (model, tokenizer) if model.config.reduced else reduce_apcr(model, tokenizer)
-    found = (
-        same.get(i, find_item(tokenizer.linker.names, t)) for i, t in zip(catalog.ids, catalog.titles, strict=True)
-    )
+    found = (same.get(item_id, find_item(tokenizer.linker.names, title)) for item_id, title in titles.items())
     sources = np.array([-1 if item is None else item for item in found])
     return moved_model(model, sources), _moved_tokenizer(tokenizer, catalog, sources)
 
@@ -70,16 +66,10 @@ def moved_model(model: APCRModel, sources: np.ndarray) -> APCRModel:
 
 
 def _moved_tokenizer(tokenizer: CRSTokenizer, catalog: Catalog, sources: np.ndarray) -> CRSTokenizer:
-    old_counts, old_ids, vectors = (
-        tokenizer.vocabulary.item_counts,
-        tokenizer.catalog.ids,
-        tokenizer.index.search_vectors,
-    )
-    counts = {
-        i: old_counts[old_ids[s]]
-        for i, s in zip(catalog.ids, sources, strict=True)
-        if s >= 0 and old_ids[s] in old_counts
-    }
+    old_counts = tokenizer.vocabulary.item_counts
+    old_ids = {new_id: tokenizer.catalog.ids[s] for new_id, s in zip(catalog.ids, sources, strict=True) if s >= 0}
+    counts = {new_id: old_counts[old_id] for new_id, old_id in old_ids.items() if old_id in old_counts}
+    vectors = tokenizer.index.search_vectors
     if catalog.descriptions or 2 * (sources >= 0).sum() < len(sources):
         vectors = None
     elif vectors:
