@@ -3,11 +3,13 @@
 import copy
 import json
 import logging
+import math
 import random
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain, islice
 from typing import Any
 
 import pandas as pd
@@ -27,7 +29,7 @@ from ...models.cei.modeling_cei import CEIForConversationalRecommendation, build
 from ...models.cei.processing_cei import Example, Turn, Utterance
 from ...models.tokenization.tokenizer import CRSTokenizer
 from ...simulation.environment import Judge
-from ...simulation.generator import SPLITS, RatedUser, generate_dialogues, split_ratings
+from ...simulation.generator import SPLITS, generate_dialogues, split_ratings
 from ...simulation.requests import MIN_FACT_ITEMS
 from ...simulation.tastes import Scenario, item_features
 from ...simulation.wordings import Wordings
@@ -75,15 +77,18 @@ def train_cei(
     run = _Run(ratings, args, workspace)
     first = "Seq2seq" if args.preset == "seq2seq" else "CEI"
     models = {first: run.supervised("supervised", args.epochs, PRESETS[args.preset] | dict(settings or {}))}
+    curves = {}
     # Seq2seq picks no goals, and so has no policy to reinforce.
-    curves, is_reinforced = {}, args.episodes and models[first].config.hierarchical
-    for seed in (seeds or range(args.seed, args.seed + args.reinforce_seeds)) if is_reinforced else ():
-        logger.info("Reinforcement learning, seed %d.", seed)
-        name = f"CEI reinforced, seed {seed}"
-        models[name] = run.copy_of(models[first])
-        stage = workspace.stage(f"reinforce-{seed}")
+    if args.episodes and models[first].config.hierarchical:
         scenarios = run.scenarios("train"), run.scenarios("validation_users")
-        curves[name] = ReinforceTrainer(models[name], run.judge, *scenarios, replace(args, seed=seed), stage).train()
+        processor = models[first].processor(run.tokenizer)
+        for seed in seeds or range(args.seed, args.seed + args.reinforce_seeds):
+            logger.info("Reinforcement learning, seed %d.", seed)
+            name, stage = f"CEI reinforced, seed {seed}", workspace.stage(f"reinforce-{seed}")
+            # The copy shares the search index.
+            models[name] = copy.deepcopy(models[first], {id(processor): processor})
+            trainer = ReinforceTrainer(models[name], run.judge, *scenarios, replace(args, seed=seed), stage)
+            curves[name] = trainer.train()
     agents = dict(models)
     final = models[next(iter(curves), first)]
     minutes = workspace.minutes()
@@ -119,15 +124,13 @@ class _Run:
             raise DataError("There are too few users or likings to hold some out for CEI. Train APCR, or add ratings.")
         self.tastes = [user.items[user.liked & (user.splits == 0)].tolist() for user in self.users]
         counts = Counter(catalog.ids[item] for taste in self.tastes for item in taste)
-        sample = self.splits["train"].shard(
-            -(-len(self.splits["train"]) // _DIALOGUES_FOR_VOCABULARY), 0, contiguous=False
-        )
+        shards = math.ceil(len(self.splits["train"]) / _DIALOGUES_FOR_VOCABULARY)
+        sample = self.splits["train"].shard(shards, 0, contiguous=False)
         self.tokenizer = CRSTokenizer.train(
             catalog, [], generated=sample, min_fact_items=MIN_FACT_ITEMS, item_counts=counts
         ).with_search_vectors(args.search_encoder)
         self.judge = Judge(self.tokenizer, self.wordings.part("training"))
         self._examples: dict[str, list[Example]] = {}
-        self._scenarios: dict[str, list[Scenario]] = {}
 
     def _generate(self, part: Any, splits: Sequence[str]) -> dict[str, Dataset]:
         wordings = self.wordings.part(part)
@@ -147,11 +150,9 @@ class _Run:
                 self._examples[name] = [
                     processor.example(row) for rows in split.with_format("arrow").iter(1000) for row in rows.to_pylist()
                 ]
-        examples = (
-            self._examples
-            if model.config.hierarchical
-            else {name: _without_facts(rows) for name, rows in self._examples.items()}
-        )
+        examples = self._examples
+        if not model.config.hierarchical:
+            examples = {name: _without_facts(rows) for name, rows in examples.items()}
         logger.info("Training the %s model.", stage)
         CEITrainer(
             model,
@@ -163,21 +164,12 @@ class _Run:
         ).train_or_resume(is_same_run=True)
         return model
 
-    def copy_of(self, model: Model) -> Model:
-        """The copy shares the search index."""
-        processor = model.processor(self.tokenizer)
-        return copy.deepcopy(model, {id(processor): processor})
-
     def scenarios(self, split: str) -> list[Scenario]:
         """A few from each of many users, so that the heaviest raters don't make up the most of them."""
-        if split not in self._scenarios:
-            features, rng, limit = item_features(self.ratings.catalog), random.Random(DATA_SEED), _MAX_SCENARIOS[split]
-            users: list[RatedUser] = rng.sample(self.users, len(self.users))
-            found: list[Scenario] = []
-            for user in users:
-                found += user.scenarios(features, [split], DATA_SEED)[split][:10] if len(found) < limit else []
-            self._scenarios[split] = found[:limit]
-        return self._scenarios[split]
+        features, limit = item_features(self.ratings.catalog), _MAX_SCENARIOS[split]
+        users = random.Random(DATA_SEED).sample(self.users, len(self.users))
+        few_of_each = (user.scenarios(features, [split], DATA_SEED)[split][:10] for user in users)
+        return list(islice(chain.from_iterable(few_of_each), limit))
 
     def score_on_dialogues(self, models: Mapping[str, Model]) -> Report:
         reworded = self._generate("held_out", tuple(_TEST_TITLES))
@@ -185,10 +177,8 @@ class _Run:
         for split, title in _TEST_TITLES.items():
             rows = _whole_users(self.splits[split]["user_id"][:], _MAX_TEST_DIALOGUES)
             dialogues = [source[split].select(rows).to_list() for source in (self.splits, reworded)]
-            report["Dialogues"][split] |= {
-                "scored": len(rows),
-                "users scored": len({d["user_id"] for d in dialogues[0]}),
-            }
+            users = {dialogue["user_id"] for dialogue in dialogues[0]}
+            report["Dialogues"][split] |= {"scored": len(rows), "users scored": len(users)}
             report[title] = score_generated_dialogues(
                 models, self.tokenizer, dialogues[0], dialogues[1], [taste for taste in self.tastes if taste]
             )
