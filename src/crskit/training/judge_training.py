@@ -39,8 +39,8 @@ def load_headers(folder: PathLike) -> dict[str, list[LabelledColumn]]:
     return batches
 
 
-def train_judge(columns: Sequence[LabelledColumn], file: Path, seed: int = 0) -> None:
-    rng, layer = random.Random(seed), torch.nn.Linear(column_features([("", [])]).shape[1], len(ROLES))
+def train_judge(columns: Sequence[LabelledColumn], file: Path) -> None:
+    rng, layer = random.Random(0), torch.nn.Linear(column_features([("", [])]).shape[1], len(ROLES))
     for parameter in layer.parameters():
         torch.nn.init.zeros_(parameter)
     optimizer = torch.optim.AdamW(layer.parameters(), weight_decay=_WEIGHT_DECAY)

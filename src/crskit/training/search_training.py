@@ -26,7 +26,7 @@ from ..index.index import Index
 from ..index.knowledge import BUNDLED_KNOWLEDGE, BUNDLED_WEIGHTS, Knowledge
 from ..ranking.search import query_of
 from .faq_training import question_weights
-from .word_training import goods_scores, kind_weights, need_weights, sorts_table, word_vectors
+from .word_training import goods_scores, kind_weights, need_weights, sorts_table, unmarked, word_vectors
 
 _ONE_IN = 10
 _PULL_ON_PRESENCE = 0.002
@@ -64,10 +64,10 @@ _PRESENCE_PRIOR = {
 
 
 def train_knowledge(
-    goods: Sequence[Good], sorts: Sequence[tuple[str, Sequence[str]]], faqs: Path, data: Path, seed: int = 0
+    goods: Sequence[Good], sorts: Sequence[tuple[str, Sequence[str]]], faqs: Path, data: Path
 ) -> Report:
     """`data` holds Shopify's taxonomy and ESCI's queries. A tenth of the goods is held out."""
-    torch.manual_seed(seed)
+    torch.manual_seed(0)
     taxonomy = [line for name in ("categories", "attributes") for line in _lines(data / f"taxonomy-{name}.tsv.gz")]
     known = [good for number, good in enumerate(goods) if number % _ONE_IN]
     tensors = word_vectors(goods, (cell for line in taxonomy for cell in line.split("\t")[1:]))
@@ -123,7 +123,7 @@ def _invented_shops(goods: Sequence[Good], count: int) -> Iterator[tuple[list[fl
     for _ in range(_SHOPS):
         start = rng.randrange(len(goods) - _NEIGHBOURS)
         stocked, lacking = goods[start : start + _NEIGHBOURS : 2], goods[start + 1 : start + _NEIGHBOURS : 2]
-        titles = [title.replace("[", "").replace("]", "") for good in stocked for title in good.titles]
+        titles = [unmarked(title) for good in stocked for title in good.titles]
         finder = Assistant(Index.build(Catalog(list(map(str, range(len(titles)))), titles))).recommender.finder
         for is_present in rng.choices([True, False], [2, 1], k=count // _SHOPS):
             good = rng.choice(stocked if is_present else lacking)

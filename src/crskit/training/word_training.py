@@ -23,7 +23,7 @@ _KIND_STEPS, _KIND_DECAY, _KIND_HIDDEN_SIZE = 200, 1.5e-4, 96
 _HIDDEN_SIZE, _NEED_EPOCHS, _BATCH, _SHARPNESS, _KEEPING = 768, 12, 128, 25.0, 2.0
 
 
-def _bare(title: str) -> str:
+def unmarked(title: str) -> str:
     return title.replace("[", "").replace("]", "")
 
 
@@ -54,11 +54,9 @@ def sorts_table(sorts: Iterable[tuple[str, Sequence[str]]], goods: Sequence[Good
     named = [(synonym, [good.name]) for good in goods for synonym in good.synonyms if bearers[synonym] == 1]
     table: dict[str, dict[str, None]] = defaultdict(dict)
     for phrase, others in (*sorts, *named):
-        key, plain = (
-            " ".join(telling_terms(phrase)),
-            (" ".join(telling_terms(text)) for text in others if _is_plain(text)),
-        )
         if _is_plain(phrase):
+            key = " ".join(telling_terms(phrase))
+            plain = (" ".join(telling_terms(text)) for text in others if _is_plain(text))
             table[key] |= dict.fromkeys(other for other in plain if other != key)
     lines = (f"{key}\t{'|'.join(others)}" for key, others in sorted(table.items()) if others)
     return {"sorts": np.frombuffer("\n".join(lines).encode(), np.uint8)}
@@ -79,9 +77,9 @@ def _titles(goods: Sequence[Good]) -> list[str]:
 
 def _marked(titles: Sequence[str]) -> tuple[Terms, list[str], np.ndarray]:
     """The titles, their words, and the place among all their terms of each title's last marked one."""
-    terms = Terms.of(map(_bare, titles), spellings := Spellings())
+    terms = Terms.of(map(unmarked, titles), spellings := Spellings())
     starts = np.flatnonzero(np.diff(terms.texts, prepend=-1))
-    return terms, list(spellings), starts + [len(terms_of(_bare(title.partition("]")[0]))) - 1 for title in titles]
+    return terms, list(spellings), starts + [len(terms_of(unmarked(title.partition("]")[0]))) - 1 for title in titles]
 
 
 def kind_weights(goods: Sequence[Good], categories: Iterable[str], knowledge: Knowledge) -> dict[str, np.ndarray]:
@@ -140,7 +138,7 @@ def _embed(texts: Sequence[str]) -> np.ndarray:
 
 
 def _goods_vectors(goods: Sequence[Good]) -> np.ndarray:
-    texts = [[good.name, *map(_bare, good.titles)] for good in goods]
+    texts = [[good.name, *map(unmarked, good.titles)] for good in goods]
     starts = np.cumsum([0, *map(len, texts[:-1])])
     return _unit(np.add.reduceat(_embed([text for some in texts for text in some]), starts))
 

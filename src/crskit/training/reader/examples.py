@@ -54,17 +54,15 @@ def collate(examples: Sequence[ReaderExample]) -> dict[str, torch.Tensor]:
             if span.marks is not None and places:
                 marks[row, places] = [[mark not in span.marks, mark in span.marks] for mark in MARKS]
             weights[row, places] = 1 / max(len(places), 1)
-    return piece_tensors([example.pieces for example in examples]) | {
+    tensors = {
+        "input_ids": pad([example.pieces.ids for example in examples]),
+        "token_type_ids": pad([example.pieces.capitals for example in examples]),
         "intent_labels": torch.tensor([[name in example.line.intents for name in INTENTS] for example in examples]),
         "tag_labels": torch.from_numpy(tags),
         "stance_labels": torch.from_numpy(stances),
         "mark_labels": torch.from_numpy(marks),
         "stance_weights": torch.from_numpy(weights),
     }
-
-
-def piece_tensors(rows: Sequence[Pieces]) -> dict[str, torch.Tensor]:
-    tensors = {"input_ids": pad([row.ids for row in rows]), "token_type_ids": pad([row.capitals for row in rows])}
-    if len({len(row.ids) for row in rows}) > 1:
-        tensors["attention_mask"] = pad([[1] * len(row.ids) for row in rows])
+    if len(set(map(len, examples))) > 1:
+        tensors["attention_mask"] = pad([[1] * len(example) for example in examples])
     return tensors

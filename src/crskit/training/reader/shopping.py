@@ -51,8 +51,8 @@ def _bare_wishes(line: LabelledText) -> Iterator[LabelledText]:
     """A quality or a maker, typed alone, narrows the search that it was first said in."""
     spans = [span for _, _, span in line.spans() if span.stances == (Stance.WANTED,)]
     things = [span.text for span in spans if span.kinds == (Kind.THING,)]
-    if line.intents[0] in REQUESTS and (
-        sought := things[0] if things else line.sought * (line.intents[0] == Intent.REQUEST)
-    ):
+    earlier = line.sought if line.intents[0] == Intent.REQUEST else ""
+    sought = things[0] if things else earlier
+    if line.intents[0] in REQUESTS and sought:
         for span in (span for span in spans if span.kinds[0] in (Kind.VALUE, Kind.NAME, Kind.NUMBER, *AUDIENCES)):
             yield LabelledText((replace(span, marks=None),), (Intent.REQUEST,), (), sought)
