@@ -58,15 +58,9 @@ class Judge:
             for intent, own in words.items()
         }
         self.score = lru_cache(maxsize=10_000)(self._score)
-        names = (value for column in tokenizer.catalog.facts.values() for values in column for value in values)
-        texts = (
-            *tokenizer.catalog.ids,
-            *names,
-            *wordings.names,
-            str(wordings.templates),
-            wordings.noun,
-            *tokenizer.catalog.facts,
-        )
+        catalog = tokenizer.catalog
+        facts = (value for column in catalog.facts.values() for values in column for value in values)
+        texts = (*catalog.ids, *catalog.facts, *facts, *wordings.names, str(wordings.templates), wordings.noun)
         characters = "".join(sorted(set(string.printable).union(*texts)))
         self.observation_space = gymnasium.spaces.Text(MAX_MESSAGE_CHARACTERS, charset=characters)
         self.action_space = gymnasium.spaces.Text(MAX_MESSAGE_CHARACTERS, min_length=0, charset=characters)

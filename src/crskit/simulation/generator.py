@@ -8,7 +8,6 @@ import numpy as np
 from datasets import Dataset, DatasetDict, concatenate_datasets
 from joblib import Parallel, delayed
 
-from ..catalog.catalog import Catalog
 from ..datasets.dialogues import to_dataset
 from ..dialogue.messages import ASSISTANT, CHITCHAT, RECOMMENDATION, USER, Dialogue, Message
 from ..tables.ratings import Profile, Ratings
@@ -69,10 +68,9 @@ def split_ratings(ratings: Ratings, seed: int = 0) -> list[RatedUser]:
     by_user = ratings.by_user()
     # Evenly spaced draws, so that even a few users fill every split.
     draws = (rng.permutation(len(by_user)) + 0.5) / len(by_user)
+    groups = np.searchsorted(np.cumsum(_USER_SHARES), draws)
     users = []
-    for (user_id, (items, liked)), group in zip(
-        by_user.items(), np.searchsorted(np.cumsum(_USER_SHARES), draws), strict=True
-    ):
+    for (user_id, (items, liked)), group in zip(by_user.items(), groups, strict=True):
         splits = np.full(len(items), 2 + group) if group else rng.choice(3, len(items), p=_RATING_SHARES)
         users.append(RatedUser(user_id, ratings.profiles.get(user_id, {}), items, liked, splits))
     return users
@@ -98,29 +96,20 @@ def generate_dialogues(
     catalog = ratings.catalog
     wordings = wordings or Wordings.load(catalog).part("training")
     users, features = split_ratings(ratings, seed), item_features(catalog)
-    parts = Parallel(n_jobs=num_workers)(
-        delayed(_generate)(users[start : start + _USERS_PER_TASK], catalog, features, wordings, splits, seed)
-        for start in range(0, len(users), _USERS_PER_TASK)
-    )
+
+    def generate(some_users: Sequence[RatedUser]) -> dict[str, Dataset]:
+        dialogues: dict[str, list[Dialogue]] = {split: [] for split in splits}
+        for user in some_users:
+            for split, scenarios in user.scenarios(features, splits, seed).items():
+                for number, scenario in enumerate(scenarios):
+                    name = f"{split}-{user.user_id}-{number}"
+                    walk = _Walk(SimulatedUser(scenario, catalog, wordings, random.Random(f"{seed} {name}")))
+                    dialogues[split].append({"id": name, "user_id": user.user_id, "messages": walk.run()})
+        return {split: to_dataset(rows) for split, rows in dialogues.items()}
+
+    tasks = (users[start : start + _USERS_PER_TASK] for start in range(0, len(users), _USERS_PER_TASK))
+    parts = Parallel(n_jobs=num_workers)(map(delayed(generate), tasks))
     return DatasetDict({split: concatenate_datasets([part[split] for part in parts]) for split in splits})
-
-
-def _generate(
-    users: Sequence[RatedUser],
-    catalog: Catalog,
-    features: Sequence[list[Feature]],
-    wordings: Wordings,
-    splits: Sequence[str],
-    seed: int,
-) -> dict[str, Dataset]:
-    dialogues: dict[str, list[Dialogue]] = {split: [] for split in splits}
-    for user in users:
-        for split, scenarios in user.scenarios(features, splits, seed).items():
-            for number, scenario in enumerate(scenarios):
-                name = f"{split}-{user.user_id}-{number}"
-                walk = _Walk(SimulatedUser(scenario, catalog, wordings, random.Random(f"{seed} {name}")))
-                dialogues[split].append({"id": name, "user_id": user.user_id, "messages": walk.run()})
-    return {split: to_dataset(rows) for split, rows in dialogues.items()}
 
 
 class _Walk:

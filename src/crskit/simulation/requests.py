@@ -96,14 +96,11 @@ class RequestGenerator:
             for _ in range(12):
                 state.named = state.liked
                 state.liked += self._choose(state, 1)
-            disliked = [(self._any_item(), False) for _ in range(4)]
-            rows |= {
-                (f"sampled-{user}", self.catalog.ids[item]): liked
-                for item, liked in [*disliked, *((i, True) for i in state.liked)]
-            }
-        return Ratings(
-            self.catalog, pd.DataFrame(list(rows), columns=["user_id", "item_id"]).assign(liked=list(rows.values()))
-        )
+            disliked = [self._any_item() for _ in range(4)]
+            for item in (*disliked, *state.liked):
+                rows[f"sampled-{user}", self.catalog.ids[item]] = item in state.liked
+        table = pd.DataFrame(list(rows), columns=["user_id", "item_id"])
+        return Ratings(self.catalog, table.assign(liked=list(rows.values())))
 
     def _draw(self, chances: dict) -> str:
         return self.rng.choices(list(chances), list(chances.values()))[0]
@@ -174,20 +171,14 @@ class RequestGenerator:
 
     def _choose(self, state: _State, count: int) -> list[int]:
         """Items that fit the wishes: from the user's own likes, or else sharing a rare fact with a liked item."""
+        of_liked = (fact for item in state.liked[-3:] for fact in self.facts_of[item])
+        facts = [fact for fact in of_liked if len(self.holders[fact]) >= MIN_FACT_ITEMS]
+        rarities = [len(self.holders[fact]) ** -self.specificity for fact in facts]
         chosen: list[int] = []
         for _ in range(count):
             pools = [np.array(state.taste, dtype=int)] if state.taste else []
-            facts = [
-                fact
-                for item in state.liked[-3:]
-                for fact in self.facts_of[item]
-                if len(self.holders[fact]) >= MIN_FACT_ITEMS
-            ]
             if facts and self.rng.random() > _CHANCE_OF_UNRELATED_ITEM:
-                pools += [
-                    self.holders[fact]
-                    for fact in self.rng.choices(facts, [len(self.holders[f]) ** -self.specificity for f in facts], k=2)
-                ]
+                pools += [self.holders[fact] for fact in self.rng.choices(facts, rarities, k=2)]
             pools.append(self.holders[state.wish] if state.wish else np.array([self._any_item() for _ in range(16)]))
             for number, pool in enumerate(pools):
                 if len(fitting := self._fitting(state, pool, chosen)):

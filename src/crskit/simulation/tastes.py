@@ -27,15 +27,11 @@ Feature = tuple[str, str]
 def item_features(catalog: Catalog) -> list[list[Feature]]:
     """Each item's `(relation, value)` pairs, less the values that only one item has: naming one gives the item away."""
     shared = {key for key in catalog.holders if len(catalog.items_with(key)) >= MIN_FACT_ITEMS}
-    return [
-        [
-            (relation, value)
-            for relation, column in catalog.facts.items()
-            for value in column[item]
-            if name_key(value) in shared
-        ]
-        for item in range(len(catalog))
-    ]
+    features: list[list[Feature]] = [[] for _ in catalog.ids]
+    for relation, column in catalog.facts.items():
+        for own, values in zip(features, column, strict=True):
+            own += [(relation, value) for value in values if name_key(value) in shared]
+    return features
 
 
 @dataclass
@@ -129,11 +125,8 @@ class Taste:
         good, bad = (rng.sample(pool.tolist(), len(pool)) for pool in (items[liked], items[~liked]))
         while good:
             chosen = [good.pop() for _ in range(min(rng.randint(2, MAX_LIST_LENGTH), len(good)))]
-            wrong = (
-                0
-                if rng.random() < _CHANCE_OF_CLEAN_LIST
-                else min(rng.randint(1, len(chosen)), len(chosen) - 1, len(bad))
-            )
+            is_clean = rng.random() < _CHANCE_OF_CLEAN_LIST
+            wrong = 0 if is_clean else min(rng.randint(1, len(chosen)), len(chosen) - 1, len(bad))
             replacements, targets = chosen[:wrong], chosen[wrong:]
             others = rng.sample(self.liked_items, min(len(self.liked_items), MAX_LIST_LENGTH + 3))
             yield Scenario(

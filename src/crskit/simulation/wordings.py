@@ -69,7 +69,7 @@ def _override(data: dict, path: Path) -> None:
             if kind is None:
                 data["names"] = templates
                 continue
-            if role == "names" or kind not in data.get(role, ()):
+            if kind not in data.get(role, ()):
                 raise ValueError(f"there is no {role!r} entry called {kind!r}")
             if unknown := _placeholders(templates) - _placeholders(data[role][kind]) - {"noun", "nouns"}:
                 raise ValueError(f"{kind!r} cannot use the placeholder {{{unknown.pop()}}}")
