@@ -3,15 +3,17 @@
 import json
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, TypeVar
 
 from ..catalog.text import name_key
 from ..checkpoint.saving import PathLike
 from ..errors import DataError
 from ..tables.rows import LINE, decode, unpacked
 from ..tables.table import Unpacked, having, read_table
+
+Parsed = TypeVar("Parsed")
 
 
 class Release:
@@ -50,8 +52,7 @@ class Release:
             raise DataError(f"{self.describe(name)} is damaged ({error}). Get the zip again.") from error
 
     def lines(self, name: str) -> Iterator[tuple[str, str]]:
-        data = self.read_bytes(name)
-        return numbered_lines(data, self.describe(name))
+        return numbered_lines(self.read_bytes(name), self.describe(name))
 
     def json(self, name: str) -> Any:
         try:
@@ -73,3 +74,16 @@ def numbered_lines(data: bytes, source: str) -> Iterator[tuple[str, str]]:
         raise DataError(f"{source} is empty.")
     lines = enumerate(LINE.finditer(decode(data, source)), start=1)
     return ((f"{source}, line {number}", text) for number, line in lines if (text := line[0].strip()))
+
+
+def file_lines(file: PathLike) -> Iterator[tuple[str, str]]:
+    return numbered_lines(unpacked(Path(file)), str(file))
+
+
+def json_lines(lines: Iterable[tuple[str, str]], parse: Callable[[Any], Parsed], problem: str) -> Iterator[Parsed]:
+    """What `parse` makes of each line's JSON. A line that it fails on is reported with its place and the `problem`."""
+    for place, line in lines:
+        try:
+            yield parse(json.loads(line))
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise DataError(f"{place}: {problem} ({error}).") from error

@@ -1,6 +1,5 @@
 """The JSON Lines files of cases, of a system's predictions, and of a builder's own test requests."""
 
-import gzip
 import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -10,7 +9,7 @@ from ..checkpoint.atomic import replacing
 from ..checkpoint.saving import PathLike
 from ..errors import DataError, InputError
 from ..tables.table import having, read_table
-from .archive import numbered_lines
+from .archive import file_lines, json_lines
 
 _MAX_ITEMS = 1000
 
@@ -70,19 +69,17 @@ def write_lines(file: Path, records: Iterable[Mapping[str, Any]]) -> None:
 
 def load_requests(file: PathLike, shop: str | None = None) -> list[dict[str, Any]]:
     """JSON Lines, as `docs/evaluation.md` has them. Where they are for several catalogues, `shop` picks one."""
-    requests = []
-    for place, line in numbered_lines(Path(file).read_bytes(), str(file)):
-        try:
-            request = {**json.loads(line)}
-            request["kind"] = str(request.get("kind") or "request").strip().lower()
-            is_sound = isinstance(request["turns"], list) and request["turns"] and all(map(str.strip, request["turns"]))
-            expected = request.get("accept") or request.get("says")
-            if not is_sound or not (isinstance(expected, list) or request["kind"] in ("absent", "vague")):
-                raise ValueError("a list is missing or empty")
-        except (ValueError, KeyError, TypeError) as error:
-            raise DataError(f'{place}: expected "turns", and "accept" or "says", each a list ({error}).') from error
-        requests.append(request)
-    return _of_one_shop(requests, file, shop)
+    requests = json_lines(file_lines(file), _request, 'expected "turns", and "accept" or "says", each a list')
+    return _of_one_shop(list(requests), file, shop)
+
+
+def _request(record: Mapping[str, Any]) -> dict[str, Any]:
+    turns, kind = record["turns"], str(record.get("kind") or "request").strip().lower()
+    is_sound = isinstance(turns, list) and turns and all(map(str.strip, turns))
+    expected = record.get("accept") or record.get("says")
+    if not is_sound or not (isinstance(expected, list) or kind in ("absent", "vague")):
+        raise ValueError("a list is missing or empty")
+    return {**record, "kind": kind}
 
 
 def _of_one_shop(requests: list[dict[str, Any]], file: PathLike, shop: str | None) -> list[dict[str, Any]]:
@@ -96,15 +93,12 @@ def _of_one_shop(requests: list[dict[str, Any]], file: PathLike, shop: str | Non
 
 def load_talks(file: PathLike, shop: str | None = None) -> list[dict[str, Any]]:
     """Whole conversations, as `benchmarks/talks/README.md` has them. `shop` picks among several catalogues."""
-    talks, data = [], Path(file).read_bytes()
-    for place, line in numbered_lines(gzip.decompress(data) if Path(file).suffix == ".gz" else data, str(file)):
-        try:
-            turns = (talk := {**json.loads(line)})["turns"]
-            if not turns or not all(
-                turn["text"].strip() and isinstance(turn.get("accept", []), list) for turn in turns
-            ):
-                raise ValueError("a turn is empty, or its `accept` is no list")
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise DataError(f'{place}: expected "turns", each with a "text" and its truth ({error}).') from error
-        talks.append(talk)
-    return _of_one_shop(talks, file, shop)
+    talks = json_lines(file_lines(file), _talk, 'expected "turns", each with a "text" and its truth')
+    return _of_one_shop(list(talks), file, shop)
+
+
+def _talk(record: dict[str, Any]) -> dict[str, Any]:
+    turns = record["turns"]
+    if not turns or not all(turn["text"].strip() and isinstance(turn.get("accept", []), list) for turn in turns):
+        raise ValueError("a turn is empty, or its `accept` is no list")
+    return record

@@ -1,16 +1,16 @@
 """Labelled messages for the reader, and the corpus of model-written ones."""
 
-import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from ..checkpoint.saving import PathLike
 from ..dialogue.labels import INTENTS, KINDS, Intent, Kind, Mark, Stance
 from ..errors import DataError
 from ..understanding.reader import Prompt, sought_after
-from .archive import numbered_lines
+from .archive import file_lines, json_lines
 
 _MARKED_SPAN = re.compile(r"\[([^\[\]|]+)\|(\w+) ([\w ]+)\]")
 
@@ -100,16 +100,13 @@ def _lines_of(file: Path) -> Iterator[LabelledText]:
 
 def load_labelled_messages(file: PathLike) -> list[LabelledText]:
     """JSON Lines of `text`, `intent` and `spans`, each span with its `start`, `end`, `kind` and `stance`."""
-    lines = []
-    for place, line in numbered_lines(Path(file).read_bytes(), str(file)):
-        try:
-            record, parts, end = json.loads(line), [], 0
-            for span in sorted(record["spans"], key=lambda span: span["start"]):
-                words = record["text"][span["start"] : span["end"]]
-                labels = (Kind(span["kind"]),), (Stance(span["stance"]),)
-                parts += [record["text"][end : span["start"]], LabelledSpan(words, *labels)]
-                end = span["end"]
-            lines.append(LabelledText((*parts, record["text"][end:]), (Intent(record["intent"]),), ()))
-        except (ValueError, KeyError, TypeError) as error:
-            raise DataError(f"{place}: not a labelled message ({error}).") from error
-    return lines
+    return list(json_lines(file_lines(file), _labelled_message, "not a labelled message"))
+
+
+def _labelled_message(record: Mapping[str, Any]) -> LabelledText:
+    text, parts, end = record["text"], [], 0
+    for span in sorted(record["spans"], key=lambda span: span["start"]):
+        labelled = LabelledSpan(text[span["start"] : span["end"]], (Kind(span["kind"]),), (Stance(span["stance"]),))
+        parts += [text[end : span["start"]], labelled]
+        end = span["end"]
+    return LabelledText((*parts, text[end:]), (Intent(record["intent"]),), ())

@@ -15,7 +15,7 @@ from ..tables.rows import unpacked
 from ..tables.table import FileOptions, Table, having, read_table
 from ..understanding.interpreter import Interpreter
 from ..understanding.reader import bundled_reader
-from .archive import numbered_lines
+from .archive import file_lines
 from .dialogues import describe_unknown, unknown_targets
 from .inspired import as_dialogue, unicrs_lines
 from .mentions import id_of
@@ -41,7 +41,7 @@ def load_dialogues(source: Any, linker: Linker, *, encoding: str | None = None) 
     """
     names = linker.names
     if isinstance(source, str | Path) and ".jsonl" in (path := Path(source)).suffixes and _holds_lists(path):
-        lines = unicrs_lines(numbered_lines(unpacked(path), str(path)))
+        lines = unicrs_lines(file_lines(path))
         return _checked(str(path), [as_dialogue(labelled, partial(id_of, names)) for labelled in lines], linker)
     table = read_table(
         source,
@@ -50,18 +50,15 @@ def load_dialogues(source: Any, linker: Linker, *, encoding: str | None = None) 
         FileOptions(encoding=encoding),
     )
     is_chats = table.find(_MESSAGES_COLUMNS) is not None
-    return _checked(
-        table.source, _chats(table, linker) if is_chats else as_dialogues(read_records(table), names), linker
-    )
+    dialogues = _chats(table, linker) if is_chats else as_dialogues(read_records(table), names)
+    return _checked(table.source, dialogues, linker)
 
 
 def _holds_lists(path: Path) -> bool:
-    return (
-        path.is_file()
-        and path.suffix != ".zip"
-        and b'"movie"' in (start := unpacked(path, 4096))
-        and start[:2] == b"[{"
-    )
+    if not path.is_file() or path.suffix == ".zip":
+        return False
+    start = unpacked(path, 4096)
+    return start.startswith(b"[{") and b'"movie"' in start
 
 
 def _checked(source: str, dialogues: list[Dialogue], linker: Linker) -> list[Dialogue]:
@@ -87,9 +84,8 @@ def _chats(table: Table, linker: Linker) -> list[Dialogue]:
         skipped += len(cells[column]) - len(messages)
         if messages:
             name = str(number) if own_id is None else str(cells[own_id] or number)
-            dialogues.append(
-                {"id": name, "user_id": None if user is None else str(cells[user]) or None, "messages": messages}
-            )
+            user_id = None if user is None else str(cells[user]) or None
+            dialogues.append({"id": name, "user_id": user_id, "messages": messages})
     if skipped:
         logger.warning("%s: skipped %d empty, system or tool messages.", table.source, skipped)
     # If most chats have marks, the file is labelled, and a chat without any names nothing.
@@ -108,9 +104,8 @@ def _mark_titles(messages: Sequence[Message], linker: Linker) -> None:
     updates = Interpreter(linker, bundled_reader()).read_texts([message["content"] for message in messages])
     for message, update in zip(messages, updates, strict=True):
         links = [link for link in update.links if link.item is not None]
-        message["content"] = with_links_as(
-            update.text, links, (f"@{linker.names.catalog.ids[i]}" for i in update.items)
-        )
+        marks = (f"@{linker.names.catalog.ids[item]}" for item in update.items)
+        message["content"] = with_links_as(update.text, links, marks)
 
 
 def _message(table: Table, row: int, raw: Any) -> Message | None:

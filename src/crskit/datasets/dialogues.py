@@ -30,10 +30,10 @@ def to_dataset(dialogues: Sequence[Dialogue]) -> Dataset:
     return Dataset.from_dict(columns, features=DIALOGUE_FEATURES)
 
 
-def hold_out(dialogues: Sequence[Dialogue], share: float, seed: int = 0) -> tuple[list[Dialogue], list[Dialogue]]:
+def hold_out(dialogues: Sequence[Dialogue], share: float) -> tuple[list[Dialogue], list[Dialogue]]:
     """Split off a random share, by dialogue. Both parts keep their order."""
     count = max(1, round(share * len(dialogues)))
-    held = set(np.random.RandomState(seed).permutation(len(dialogues))[:count].tolist())
+    held = set(np.random.RandomState(0).permutation(len(dialogues))[:count].tolist())
     kept = [dialogue for number, dialogue in enumerate(dialogues) if number not in held]
     return kept, [dialogues[number] for number in sorted(held)]
 

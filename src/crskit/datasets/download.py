@@ -15,6 +15,7 @@ from ..checkpoint.atomic import replacing
 from ..checkpoint.loading import cache_dir
 from ..checkpoint.saving import PathLike
 from ..errors import DataError
+from .archive import Release
 
 _TIMEOUT_SECONDS = 60
 _RETRIES, _BACKOFF_SECONDS = 3, 0.5
@@ -60,11 +61,10 @@ def downloaded(upstream: Upstream, argument: str, folder: str = "") -> Iterator[
     `argument` says where a user without a network passes their own copy.
     """
     pooch.get_logger().setLevel(logging.WARNING)
+    cache = cache_dir() / folder
     advice = f"Get it from {upstream.url} and pass it as {argument}."
     try:
-        file = Path(
-            pooch.retrieve(upstream.url, upstream.sha256, upstream.name, cache_dir() / folder, downloader=_fetch)
-        )
+        file = Path(pooch.retrieve(upstream.url, upstream.sha256, upstream.name, cache, downloader=_fetch))
     except OSError as error:
         raise DataError(f"Could not download {upstream.name} ({error}). {advice}") from error
     except ValueError as error:
@@ -78,11 +78,13 @@ def downloaded(upstream: Upstream, argument: str, folder: str = "") -> Iterator[
         raise DataError(f"{error} The download of {upstream.name} was discarded; try again.") from error
 
 
-def downloaded_folder(upstreams: Sequence[Upstream], argument: str, folder: str, blocks: ExitStack) -> Path:
-    """The cache's folder with all of these files. Until `blocks` closes, a `DataError` discards the unhashed ones."""
-    for upstream in upstreams:
-        blocks.enter_context(downloaded(upstream, argument, folder))
-    return cache_dir() / folder
+@contextmanager
+def opened(path: PathLike | None, upstreams: Sequence[Upstream], argument: str, folder: str) -> Iterator[Release]:
+    """The user's copy of a release; with no path, its files, each `downloaded` into this folder of the cache."""
+    with ExitStack() as downloads:
+        for upstream in () if path else upstreams:
+            downloads.enter_context(downloaded(upstream, argument, folder))
+        yield Release(path or cache_dir() / folder)
 
 
 def _fetch(url: str, output: str, _: object) -> None:

@@ -47,10 +47,8 @@ def load_film_notes(folder: PathLike) -> dict[str, FilmNote]:
         try:
             first, title, youngest, moods, themes, series, people, like, *genres = cells
             name, _, number = series.partition(" #")
-            is_sequel, tags = (
-                number not in ("", "1"),
-                "|".join(filter(None, [moods, themes, *traits.get(title, ())[::-1]])),
-            )
+            is_sequel = number not in ("", "1")
+            tags = "|".join(filter(None, [moods, themes, *traits.get(title, ())[::-1]]))
             hint = Hint(youngest=int(youngest), series=name, is_sequel=is_sequel, people=_values(people), tags=tags)
             note = FilmNote(title, _values(like), hint)
             if genres:
@@ -83,7 +81,7 @@ class WrittenFilms:
         return FilmRequest(_NAMED_FILM.sub(r"\1", text), _NAMED_FILM.sub(marked, text), self.items(_values(answers)))
 
     def _marks(self, items: list[int]) -> str:
-        return join_names([f"@{self.catalog.ids[item]}" for item in items]) if items else ""
+        return join_names([f"@{self.catalog.ids[item]}" for item in items])
 
     def dialogues(self) -> list[Dialogue]:
         """One for each request, and one for each film and those that are like it."""

@@ -1,6 +1,5 @@
 """Openly licensed descriptions and genres of films, from extracts of Wikipedia and Wikidata."""
 
-import gzip
 import json
 from collections import defaultdict
 from collections.abc import Iterable
@@ -14,6 +13,7 @@ from ..catalog.text import name_key
 from ..catalog.titles import bare_title
 from ..checkpoint.saving import PathLike
 from ..errors import DataError
+from ..tables.rows import unpacked
 from .download import Upstream, downloaded
 from .language import read_json
 
@@ -67,21 +67,15 @@ def load_wikidata_films(folder: PathLike) -> list[Film]:
     """From `wikidata-movies.json.gz` and `genres.json.gz`, in `wikidata/` of the folder."""
 
     def lines(name: str) -> list[dict]:
-        return list(map(json.loads, gzip.decompress(Path(folder, "wikidata", name).read_bytes()).splitlines()))
+        return list(map(json.loads, unpacked(Path(folder, "wikidata", name)).splitlines()))
 
     labels = {row["wikidata_id"]: row.get("genre_label", "") for row in lines("genres.json.gz")}
-    return [
-        Film(
-            row["label"],
-            int(row["publication_date"][:4]),
-            [labels.get(genre, "") for genre in row["genre"]],
-            [],
-            "",
-            row.get("imdb_id", ""),
-        )
-        for row in lines("wikidata-movies.json.gz")
-        if row.get("label") and row.get("publication_date", "")[:4].isdigit()
-    ]
+    films = []
+    for row in lines("wikidata-movies.json.gz"):
+        if row.get("label") and (year := row.get("publication_date", "")[:4]).isdigit():
+            genres = [labels.get(genre, "") for genre in row["genre"]]
+            films.append(Film(row["label"], int(year), genres, cast=[], lead="", imdb_id=row.get("imdb_id", "")))
+    return films
 
 
 def match_films(catalog: Catalog, films: Iterable[Film]) -> list[Film | None]:

@@ -1,10 +1,9 @@
 """INSPIRED (Hayati et al. 2020), from its own tables or from UniCRS's copy."""
 
 import csv
-import json
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
 from itertools import groupby
+from typing import Any
 
 from datasets import DatasetDict
 
@@ -14,9 +13,9 @@ from ..checkpoint.saving import PathLike
 from ..dialogue.messages import ASSISTANT, USER, Dialogue, Message
 from ..errors import DataError
 from ..tables.domain_words import film_catalog
-from .archive import Release
+from .archive import Release, json_lines
 from .dialogues import to_dataset
-from .download import Upstream, downloaded_folder
+from .download import Upstream, opened
 from .mentions import plain_title, with_marks
 
 _URL = "https://raw.githubusercontent.com/ShupeiLi/UniCRS/26469402746aeb06e7865b824a65818846c31161/data/inspired"
@@ -34,8 +33,10 @@ UNICRS_FILES = {
 _TABLES = {"train": "train.tsv", "validation": "dev.tsv", "test": "test.tsv"}
 _ROLES = {"SEEKER": USER, "RECOMMENDER": ASSISTANT}
 
-# A dialogue's id, and each message's role, text and labelled titles.
-Labelled = tuple[str, list[tuple[str, str, list[str]]]]
+# A message's role, text and labelled titles.
+Turn = tuple[str, str, list[str]]
+# A dialogue's id, and its messages.
+Labelled = tuple[str, list[Turn]]
 
 
 def load_inspired(source: PathLike | None = None) -> DatasetDict:
@@ -73,16 +74,13 @@ def as_dialogue(labelled: Labelled, id_of: Callable[[str], str]) -> Dialogue:
 
 
 def _read(source: PathLike | None) -> dict[str, list[Labelled]]:
-    with ExitStack() as downloads:
-        files = list(UNICRS_FILES.values())
-        release = Release(source or downloaded_folder(files, "load_inspired(folder)", "inspired", downloads))
-        splits = {
-            split: list(
-                unicrs_lines(release.lines(file.name)) if file.name in release else _rows(release, _TABLES[split])
-            )
-            for split, file in UNICRS_FILES.items()
-            if file.name in release or _TABLES[split] in release
-        }
+    splits = {}
+    with opened(source, list(UNICRS_FILES.values()), "load_inspired(folder)", "inspired") as release:
+        for split, file in UNICRS_FILES.items():
+            if file.name in release:
+                splits[split] = list(unicrs_lines(release.lines(file.name)))
+            elif _TABLES[split] in release:
+                splits[split] = list(_rows(release, _TABLES[split]))
     if not splits:
         raise DataError(f"{source} has neither INSPIRED's test.tsv nor UniCRS's {UNICRS_FILES['test'].name}.")
     return splits
@@ -94,28 +92,22 @@ def _titles(labels: Iterable[str]) -> list[str]:
 
 def unicrs_lines(lines: Iterable[tuple[str, str]]) -> Iterator[Labelled]:
     """A dialogue to a line, as a list of turns."""
-    for number, (place, line) in enumerate(lines, start=1):
-        try:
-            turns = [(_ROLES[t["role"]], t["text"].strip(), _titles(t["movie"])) for t in json.loads(line)]
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise DataError(f'{place}: expected a list of turns with "role", "text" and "movie" ({error}).') from error
-        yield str(number), turns
+    dialogues = json_lines(lines, _unicrs_turns, 'expected a list of turns with "role", "text" and "movie"')
+    return ((str(number), turns) for number, turns in enumerate(dialogues, start=1))
+
+
+def _unicrs_turns(turns: Iterable[dict[str, Any]]) -> list[Turn]:
+    return [(_ROLES[turn["role"]], turn["text"].strip(), _titles(turn["movie"])) for turn in turns]
+
+
+def _row_turn(row: dict[str, str]) -> Turn:
+    return _ROLES[row["speaker"]], row["text"].replace("QUOTATION_MARK", '"'), _titles(row["movies"].split(";"))
 
 
 def _rows(release: Release, name: str) -> Iterator[Labelled]:
     rows = csv.DictReader((line for _, line in release.lines(name)), delimiter="\t", restval="")
     try:
         for dialogue, some in groupby(rows, lambda row: row["dialog_id"]):
-            yield (
-                dialogue,
-                [
-                    (
-                        _ROLES[row["speaker"]],
-                        row["text"].replace("QUOTATION_MARK", '"'),
-                        _titles(row["movies"].split(";")),
-                    )
-                    for row in some
-                ],
-            )
+            yield dialogue, list(map(_row_turn, some))
     except (KeyError, csv.Error) as error:
         raise DataError(f"{release.describe(name)}, line {rows.line_num}: not a row of INSPIRED ({error}).") from error

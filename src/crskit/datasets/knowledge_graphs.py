@@ -4,15 +4,14 @@ import collections
 import hashlib
 import io
 import pickle
-import re
 from typing import Any
-from urllib.parse import unquote
 
 from ..checkpoint.saving import PathLike
 from ..errors import DataError
 from ..models.apcr.graph import Triple, item_node
-from .archive import numbered_lines
+from .archive import file_lines
 from .download import Upstream, located
+from .mentions import dbpedia_name
 
 _KGSF = "https://raw.githubusercontent.com/Lancelot39/KGSF/a10c02cf31dd70d55e972c9ad046df16886f88e1/data"
 SUBGRAPH = Upstream(f"{_KGSF}/subkg.pkl", "843aebff87af71a595789bc4d25929a8f584299644d93f3bb6fe40cacaaca72b")
@@ -55,7 +54,7 @@ def load_dbpedia(folder: PathLike | None = None) -> list[Triple]:
         folder: Holds KGSF's three pickles. With none, they are downloaded.
     """
     nodes = _unpickle(NODES, folder)
-    names = {node: _plain_name(str(uri)) for uri, node in nodes.items()}
+    names = {node: dbpedia_name(str(uri)).lstrip("@") for uri, node in nodes.items()}
     names.update({nodes[uri or film]: item_node(str(film)) for film, uri in _unpickle(FILM_URIS, folder).items()})
     return [
         (names[head], _RELATION_NAMES.get(relation, f"dbpedia_{relation}"), names[tail])
@@ -65,10 +64,6 @@ def load_dbpedia(folder: PathLike | None = None) -> list[Triple]:
     ]
 
 
-def _plain_name(uri: str) -> str:
-    return unquote(re.sub(r"^<.*/resource/|>$", "", uri)).replace("_", " ").lstrip("@")
-
-
 def load_conceptnet(path: PathLike | None = None) -> list[Triple]:
     """The word graph's triples.
 
@@ -76,7 +71,7 @@ def load_conceptnet(path: PathLike | None = None) -> list[Triple]:
         path: A file of `relation<TAB>head<TAB>tail` lines, or the folder that holds it. With none, it is downloaded.
     """
     with located(CONCEPTNET, path, "load_conceptnet(path), or put it in the --data folder") as file:
-        lines = numbered_lines(file.read_bytes(), str(file))
+        lines = file_lines(file)
     triples = []
     for place, line in lines:
         fields = [field.strip(' "') for field in line.split("\t")]

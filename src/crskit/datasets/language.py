@@ -1,6 +1,5 @@
 """People's own words, from public corpora, with as much of the reader's labels as each corpus can vouch for."""
 
-import gzip
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any
 
 from ..dialogue.labels import INTENTS, KINDS, REQUESTS, STANCES, Intent, Kind, Stance
 from ..errors import DataError
+from ..tables.rows import unpacked
 from .corpus import LabelledSpan, LabelledText
 
 ON_TOPIC = tuple(intent for intent in INTENTS if intent not in (Intent.OFF_TOPIC, Intent.ASK_SHOP))
@@ -43,10 +43,10 @@ _SGD_KINDS = {
 
 def read_json(path: Path) -> Any:
     """A `.json` or `.jsonl` file, which may be in `.gz`."""
+    data = unpacked(path)
     try:
-        data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
         return list(map(json.loads, data.splitlines())) if ".jsonl" in path.suffixes else json.loads(data)
-    except (OSError, EOFError, ValueError) as error:
+    except ValueError as error:
         raise DataError(f"Could not read {path} ({error}).") from error
 
 
@@ -59,9 +59,8 @@ def clinc(folder: Path) -> Iterator[LabelledText]:
         if name in _CLINC_INTENTS:
             yield LabelledText((text,), _CLINC_INTENTS[name], NOT_ITEMS)
         elif name in other and name not in _CLINC_UNCLEAR:
-            yield LabelledText(
-                (text,), (Intent.OFF_TOPIC, Intent.ASK_SHOP) if name in about_money else (Intent.OFF_TOPIC,)
-            )
+            intents = (Intent.OFF_TOPIC, Intent.ASK_SHOP) if name in about_money else (Intent.OFF_TOPIC,)
+            yield LabelledText((text,), intents)
 
 
 def schema_guided(folder: Path) -> Iterator[LabelledText]:
@@ -103,16 +102,13 @@ def shopping_requests(folder: Path) -> Iterator[LabelledText]:
 
 def search_queries(folder: Path) -> Iterator[LabelledText]:
     """What people type into a shop's search box (ESCI and WANDS). What follows a "without" is refused."""
-    queries = gzip.decompress((folder / "esci-queries.txt.gz").read_bytes()).decode().splitlines()
+    queries = unpacked(folder / "esci-queries.txt.gz").decode().splitlines()
     queries += [row.split("\t")[1] for row in (folder / "wands-queries.csv").read_text("utf-8").splitlines()[1:]]
     for wanted, without, refused in (query.partition(" without ") for query in queries):
         is_plain = not {"no", "not", "non", "free"}.intersection(wanted.split())
-        parts: list[str | LabelledSpan] = [
-            LabelledSpan(wanted, (None, *KINDS), (Stance.WANTED,) if is_plain else STANCES)
-        ]
+        stances = (Stance.WANTED,) if is_plain else STANCES
+        parts: list[str | LabelledSpan] = [LabelledSpan(wanted, (None, *KINDS), stances)]
         if refused:
-            parts += [
-                without,
-                LabelledSpan(refused, (None, *KINDS), STANCES if refused.count(" ") > 1 else (Stance.REFUSED,)),
-            ]
+            stances = STANCES if refused.count(" ") > 1 else (Stance.REFUSED,)
+            parts += [without, LabelledSpan(refused, (None, *KINDS), stances)]
         yield LabelledText(tuple(parts), (Intent.NEW_SEARCH,))

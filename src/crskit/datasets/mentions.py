@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from urllib.parse import unquote
 
 from rapidfuzz.fuzz import partial_ratio_alignment
 
@@ -17,6 +18,10 @@ _MIN_LIKENESS, _MIN_FUZZY_LETTERS = 80, 6
 def plain_title(title: str) -> str:
     """ "Joker (2019 film)" becomes "Joker (2019)"."""
     return _YEAR.sub(r" (\1)", " ".join(title.split()).removesuffix(" (film)"))
+
+
+def dbpedia_name(uri: str) -> str:
+    return unquote(uri.rpartition("/resource/")[2].removesuffix(">")).replace("_", " ")
 
 
 def find_item(names: NameIndex, title: str) -> int | None:
@@ -61,9 +66,6 @@ def _places(text: str, title: str) -> Iterator[tuple[int, int]]:
             yield from (match.span() for match in re.finditer(rf"(?<!\w){pattern}(?!\w)", text, re.IGNORECASE))
     near = partial_ratio_alignment(bare.lower(), text.lower(), score_cutoff=_MIN_LIKENESS)
     if near and _MIN_FUZZY_LETTERS <= len(bare) <= len(text):
-        spans = [
-            word.span()
-            for word in re.finditer(r"\w+", text)
-            if word.start() < near.dest_end and word.end() > near.dest_start
-        ]
-        yield from [(spans[0][0], spans[-1][1])] if spans else []
+        spans = (word.span() for word in re.finditer(r"\w+", text))
+        if touched := [(start, end) for start, end in spans if start < near.dest_end and end > near.dest_start]:
+            yield touched[0][0], touched[-1][1]

@@ -5,7 +5,7 @@ import html
 import re
 from array import array
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, nullcontext
+from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
@@ -17,14 +17,12 @@ from ..tables.catalog_files import load_facts
 from ..tables.domain_words import film_catalog
 from ..tables.ratings import Profile, Ratings, last_of_each_pair, ratings_table
 from .archive import Release
-from .download import Upstream, downloaded, downloaded_folder
+from .download import Upstream, downloaded, opened
 
 MOVIELENS_URL = "https://files.grouplens.org/datasets/movielens/{release}.zip"
 MOVIETWEETINGS_URL = "https://raw.githubusercontent.com/sidooms/MovieTweetings/master/snapshots/100K/{name}"
 # The "latest" releases change under the same name.
 _MOVIELENS_SHA256 = {"ml-1m": "a6898adb50b9ca05aa231689da44c217cb524e7ebd39d264c56e2832f2c54e20"}
-MOVIELENS_LIKED_FROM = 4
-MOVIETWEETINGS_LIKED_FROM = 7
 
 # ML-1M stores the lowest age of each range, and 1 for "under 18".
 _YOUNGEST = {"1": "16"}
@@ -56,7 +54,7 @@ def load_movielens(path: PathLike | None = None, *, facts: PathLike | None = Non
         suffix = "csv" if "movies.csv" in source else "dat"
         names = _FILES_OF_100K if "u.data" in source else (f"movies.{suffix}", f"ratings.{suffix}", "users.dat")
         catalog = _catalog(source, names[0])
-        table = _ratings(source, names[1], catalog, MOVIELENS_LIKED_FROM, highest=5)
+        table = _ratings(source, names[1], catalog, liked_from=4, highest=5)
         profiles = _profiles(source, names[2]) if names[2] in source else {}
     return Ratings(catalog if facts is None else load_facts(facts, catalog), table, profiles)
 
@@ -68,13 +66,10 @@ def load_movietweetings(path: PathLike | None = None, *, facts: PathLike | None 
         path: Its zip or folder. With none, the 100K snapshot is downloaded.
         facts: A table of `item_id, relation, value`. Without it, the release's own genres are the only facts.
     """
-    with ExitStack() as downloads:
-        files = [Upstream(MOVIETWEETINGS_URL.format(name=name)) for name in ("movies.dat", "ratings.dat")]
-        source = Release(
-            path or downloaded_folder(files, "load_movietweetings(folder)", "movietweetings-100K", downloads)
-        )
+    files = [Upstream(MOVIETWEETINGS_URL.format(name=name)) for name in ("movies.dat", "ratings.dat")]
+    with opened(path, files, "load_movietweetings(folder)", "movietweetings-100K") as source:
         catalog = _catalog(source, "movies.dat")
-        table = _ratings(source, "ratings.dat", catalog, MOVIETWEETINGS_LIKED_FROM, highest=10)
+        table = _ratings(source, "ratings.dat", catalog, liked_from=7, highest=10)
     return Ratings(catalog if facts is None else load_facts(facts, catalog), table)
 
 
@@ -84,11 +79,8 @@ def load_imdb_ids(path: PathLike) -> dict[str, str]:
     Args:
         path: The release's zip or folder, with its `links.csv`.
     """
-    return {
-        item_id: f"tt{imdb.zfill(7)}"
-        for _, (item_id, imdb) in Release(path).table("links.csv", ("movieId", "imdbId"))
-        if imdb
-    }
+    rows = Release(path).table("links.csv", ("movieId", "imdbId"))
+    return {item_id: f"tt{imdb.zfill(7)}" for _, (item_id, imdb) in rows if imdb}
 
 
 def _rows(source: Release, name: str, width: int) -> Iterator[tuple[str, list[str]]]:

@@ -1,8 +1,7 @@
 """OpenDialKG (Moon et al. 2019), in the form that iEvaLM (Wang et al. 2023) gives it."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -17,7 +16,7 @@ from ..tables.domain_words import film_catalog
 from ..tables.table import Unpacked, read_table
 from .archive import Release
 from .dialogues import to_dataset
-from .download import Upstream, downloaded_folder
+from .download import Upstream, opened
 from .processed import Record, as_dialogues, is_processed, read_records
 
 _URL = "https://raw.githubusercontent.com/RUCAIBox/iEvaLM-CRS/162e2f442fb0799550af587dce0285a2d5ca897f/data"
@@ -31,6 +30,7 @@ FILES = [
     Upstream(f"{_URL}/opendialkg/id2info.json", "a8ce8de8c957a1d339c80ff548e13eb32a66ee639243f67bc479ce09ad1c299e"),
     *(Upstream(f"{_URL}/opendialkg/{name}") for name in ("entity2id.json", "item_ids.json")),
 ]
+_opened = partial(opened, upstreams=FILES, argument="load_opendialkg(folder)", folder="opendialkg")
 _RELATIONS = ("genre", "director", "actor", "writer")
 _HELD_OUT_SHARE = 0.15
 
@@ -69,12 +69,6 @@ def load_opendialkg_catalog(source: PathLike | None = None) -> Catalog:
     """
     with _opened(source) as release:
         return _catalog(release)
-
-
-@contextmanager
-def _opened(source: PathLike | None) -> Iterator[Release]:
-    with ExitStack() as downloads:
-        yield Release(source or downloaded_folder(FILES, "load_opendialkg(folder)", "opendialkg", downloads))
 
 
 def _in_order(record: Record) -> tuple[object, ...]:

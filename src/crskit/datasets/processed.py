@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 from ..catalog.titles import bare_title
 from ..dialogue.messages import ASSISTANT, USER, Dialogue, Message
@@ -12,7 +11,7 @@ from ..errors import DataError
 from ..index.names import NameIndex
 from ..tables.table import Table, having
 from .archive import Release
-from .mentions import find_item, id_of, with_marks
+from .mentions import dbpedia_name, find_item, id_of, with_marks
 
 is_processed = having(("context",), ("resp",), ("rec",))
 _ENTITY_IDS = "entity2id.json"
@@ -50,7 +49,7 @@ def _entity_names(source: str) -> Callable[[str], str]:
     if _ENTITY_IDS not in folder:
         raise DataError(f"{source} gives its items as numbers. Put the {_ENTITY_IDS} that they come from beside it.")
     addresses = {str(number): entity for entity, number in folder.json(_ENTITY_IDS).items()}
-    return lambda number: unquote(addresses.get(number, number).strip("<>").split("/resource/")[-1]).replace("_", " ")
+    return lambda number: dbpedia_name(addresses.get(number, number))
 
 
 def as_dialogues(records: Sequence[Record], names: NameIndex) -> list[Dialogue]:

@@ -7,6 +7,7 @@ that, and requires a User-Agent with a contact. So queries go one at a time, and
 import json
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
@@ -77,10 +78,9 @@ def fetch_wikidata_facts(
 def _read_journal(journal: Path) -> Facts:
     facts: Facts = {}
     for line in journal.read_text(encoding="utf-8").splitlines() if journal.exists() else ():
-        try:
+        # If a kill cut this batch short, it is asked for again.
+        with suppress(json.JSONDecodeError):
             facts |= json.loads(line)
-        except json.JSONDecodeError:
-            continue  # A kill cut this batch short, so it is asked for again.
     return facts
 
 
