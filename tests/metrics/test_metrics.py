@@ -45,7 +45,8 @@ def test_text_modules():
 
 def test_copies_within_a_dialogue_do_not_narrow_the_interval():
     values = [0, 1, 1, 0, 1]
-    assert mean_with_margin(values, range(5)) == pytest.approx((0.6, 1.96 * np.std(values, ddof=1) / 5**0.5))
+    margin = 1.96 * np.std(values, ddof=1) / 5**0.5
+    assert mean_with_margin(values, range(5)) == pytest.approx({"value": 0.6, "margin": margin})
     assert mean_with_margin(values * 3, list(range(5)) * 3) == pytest.approx(mean_with_margin(values, range(5)))
 
 

@@ -114,9 +114,8 @@ def model_scores(model: CRSPreTrainedModel, tokenizer: CRSTokenizer, cases: Sequ
     return reading.item_logits.float().cpu().numpy()
 
 
-def pipeline_scores(recommender: ModelRecommender, cases: Sequence[Case], options: Options | None = None) -> np.ndarray:
+def pipeline_scores(recommender: ModelRecommender, cases: Sequence[Case], options: Options) -> np.ndarray:
     """What a user gets. By default, an item that has been named is never offered."""
     conversations, user_ids = [case.updates for case in cases], [case.user_id for case in cases]
-    options = replace(options or Options(), generate_response=False)
-    turns, _ = recommender.take_turns(conversations, user_ids, options)
+    turns, _ = recommender.take_turns(conversations, user_ids, replace(options, generate_response=False))
     return np.stack([turn.scores.values for turn in turns])

@@ -15,6 +15,7 @@ from ..index.tokens import CHAT_ID, LIST_ID, SLOT_ID, SPECIAL_TOKENS
 from ..metrics.ranking_metrics import f1_score, mean_with_margin
 from ..metrics.text_metrics import sentence_bleu
 from ..models.cei.modeling_cei import CEIForConversationalRecommendation, Plan
+from ..models.cei.processing_cei import UNDECIDED
 from ..models.decoding.replies import decode
 from ..models.tokenization.tokenizer import CRSTokenizer
 from ..simulation.wordings import mark_items
@@ -24,6 +25,11 @@ from .rollouts import LIST_LENGTH
 from .simple_baselines import build_simple
 
 _DIALOGUES_FOR_REPLIES = 1000
+_BASELINES = {
+    "Stated facts, then popularity": "stated facts",
+    "Item neighbours": "item neighbours",
+    "Popularity": "popularity",
+}
 
 
 @dataclass
@@ -38,20 +44,15 @@ class FirstLists:
     def of(cls, tokenizer: CRSTokenizer, dialogues: Sequence[Dialogue]) -> "FirstLists":
         lists = cls([], [], defaultdict(set))
         for number, dialogue in enumerate(dialogues):
-            messages = dialogue["messages"]
+            messages, user_id = dialogue["messages"], dialogue.get("user_id")
             offers = [index for index, message in enumerate(messages) if message.get("disliked") is not None]
             for index in offers:
                 reply = tokenizer.encode_message(ASSISTANT, messages[index]["content"])
-                liked = [
-                    item
-                    for item in reply.marked_items
-                    if tokenizer.catalog.ids[item] not in (messages[index]["disliked"] or ())
-                ]
-                lists.liked_by_user[dialogue.get("user_id")].update(liked)
+                disliked = messages[index]["disliked"] or ()
+                liked = [item for item in reply.marked_items if tokenizer.catalog.ids[item] not in disliked]
+                lists.liked_by_user[user_id].update(liked)
                 if index == offers[0]:
-                    lists.cases.append(
-                        Case(number, dialogue.get("user_id"), tokenizer.encode_messages(messages[:index]), reply)
-                    )
+                    lists.cases.append(Case(number, user_id, tokenizer.encode_messages(messages[:index]), reply))
                     lists.liked.append(liked)
         return lists
 
@@ -67,11 +68,10 @@ class FirstLists:
             by_user[case.user_id].update(items)
         per_dialogue = [f1_score(items, liked) for items, liked in zip(suggested, self.liked, strict=True)]
         per_user = [f1_score(items, self.liked_by_user[user_id]) for user_id, items in by_user.items()]
-        intervals = {
+        return {
             "F1": mean_with_margin(per_dialogue, [str(case.user_id) for case in self.cases]),
             "per-user F1": mean_with_margin(per_user, range(len(per_user))),
         }
-        return {name: {"value": value, "margin": margin} for name, (value, margin) in intervals.items()}
 
 
 def _replies(model: CEIForConversationalRecommendation, tokenizer: CRSTokenizer, plan: Plan) -> list[str]:
@@ -98,17 +98,13 @@ def turn_scores(
         examples = [processor.example(dialogue) for dialogue in chunk]
         batch = {name: tensor.to(model.device) for name, tensor in processor(examples).items()}
         heard = model.hear(batch["input_ids"], batch["fact_ids"], batch["utterance_index"])
-        plan = model.plan(
-            heard, batch["previous_ids"], batch["turn_mask"], batch["user_ids"], torch.full_like(batch["goal_ids"], -1)
-        )
+        undecided = torch.full_like(batch["goal_ids"], UNDECIDED)
+        plan = model.plan(heard, batch["previous_ids"], batch["turn_mask"], batch["user_ids"], undecided)
         right += (plan.goals == batch["goal_ids"]).tolist()
-        references = [
-            text
-            for dialogue, example in zip(chunk, examples, strict=True)
-            for text in [message["content"] for message in dialogue["messages"] if message["role"] == ASSISTANT][
-                : len(example)
-            ]
-        ]
+        references = []
+        for dialogue, example in zip(chunk, examples, strict=True):
+            replies = [message["content"] for message in dialogue["messages"] if message["role"] == ASSISTANT]
+            references += replies[: len(example)]
         said = _replies(model, tokenizer, plan)
         bleu += [sentence_bleu(text, [reference]) for text, reference in zip(said, references, strict=True)]
     return {
@@ -121,12 +117,9 @@ def random_turn_scores(tokenizer: CRSTokenizer, dialogues: Sequence[Dialogue]) -
     rng = random.Random(0)
     replies = [message for dialogue in dialogues for message in dialogue["messages"] if message["role"] == ASSISTANT]
     noise = (tokenizer.decode(rng.choices(range(len(tokenizer)), k=rng.randint(1, 10))) for _ in replies)
-    return {
-        "goal precision": float(np.mean([rng.choice(GOALS) == reply["goal"] for reply in replies])),
-        "BLEU": float(
-            np.mean([sentence_bleu(text, [reply["content"]]) for text, reply in zip(noise, replies, strict=True)])
-        ),
-    }
+    right = [rng.choice(GOALS) == reply["goal"] for reply in replies]
+    bleu = [sentence_bleu(text, [reply["content"]]) for text, reply in zip(noise, replies, strict=True)]
+    return {"goal precision": float(np.mean(right)), "BLEU": float(np.mean(bleu))}
 
 
 def score_generated_dialogues(
@@ -156,19 +149,15 @@ def score_generated_dialogues(
         return model.rank(model.last_plan(batch, silence_z=True)).cpu().numpy()
 
     others = random.Random(0).sample(lists.cases, len(lists.cases))
-    rows[f"{name}, unseen wordings"] = turn_scores(model, tokenizer, reworded[:_DIALOGUES_FOR_REPLIES]) | FirstLists.of(
-        tokenizer, reworded
-    ).score(scorer)
+    unseen = turn_scores(model, tokenizer, reworded[:_DIALOGUES_FOR_REPLIES])
+    rows[f"{name}, unseen wordings"] = unseen | FirstLists.of(tokenizer, reworded).score(scorer)
     if model.config.hierarchical:
         rows[f"{name}, z zeroed"] = lists.score(without_z)
     rows[f"{name}, another dialogue's preferences"] = lists.score(
         lambda cases: scorer([replace(case, context=others[case.dialogue].context) for case in cases])
     )
-    num_items, rng = len(tokenizer.catalog), np.random.default_rng(0)
-    for method in ("stated facts", "item neighbours", "popularity"):
-        name = method.capitalize() + ", then popularity" * (method == "stated facts")
+    for name, method in _BASELINES.items():
         rows[name] = lists.score(partial(model_scores, build_simple(tokenizer, method, tastes=tastes), tokenizer))
-    rows["Random"] = random_turn_scores(tokenizer, sample) | lists.score(
-        lambda cases: rng.random((len(cases), num_items))
-    )
-    return rows
+    rng = np.random.default_rng(0)
+    by_chance = lists.score(lambda cases: rng.random((len(cases), len(tokenizer.catalog))))
+    return rows | {"Random": random_turn_scores(tokenizer, sample) | by_chance}

@@ -28,12 +28,12 @@ PARTS = ("ranking", "replies", "listening")
 logger = logging.getLogger(__name__)
 
 
-def ranking_tables(
+def _ranking_tables(
     scorers: Mapping[str, Scorer],
     cases: Sequence[Case],
     prior: np.ndarray,
-    linked: Collection[int] = (),
-    cutoffs: Sequence[int] = CUTOFFS,
+    linked: Collection[int],
+    cutoffs: Sequence[int],
 ) -> Report:
     report: Report = {}
     varieties = {}
@@ -73,7 +73,8 @@ def evaluate_dialogues(
     dialogues, training, cutoffs = list(dialogues), list(training), checked_cutoffs(cutoffs)
     recommender = ModelRecommender(model.eval(), tokenizer)
     cases = make_cases(tokenizer, dialogues, recommender.interpreter)
-    if not any(case.targets for case in cases):
+    with_target = sum(bool(case.targets) for case in cases)
+    if not with_target:
         raise DataError("No assistant's turn in these dialogues names an item that the model knows.")
     if unknown := unknown_targets(tokenizer.linker, dialogues):
         logger.warning("%s", describe_unknown(unknown))
@@ -90,24 +91,19 @@ def evaluate_dialogues(
         def bare(model: CRSPreTrainedModel, tokenizer: CRSTokenizer) -> Scorer:
             return lambda batch: model_scores(model, tokenizer, batch) + others
 
+        with_repeats = replace(options, exclude_mentioned=False)
         scorers: dict[str, Scorer] = {
             "Pipeline": partial(pipeline_scores, recommender, options=options),
-            "Pipeline, repeats allowed": partial(
-                pipeline_scores, recommender, options=replace(options, exclude_mentioned=False)
-            ),
+            "Pipeline, repeats allowed": partial(pipeline_scores, recommender, options=with_repeats),
             "Model": bare(model, tokenizer),
             **{name: bare(baseline, informed) for name, baseline in simple.items()},
         }
-        report["Cases"] = {
-            "Assistant's turns": {
-                "dialogues": len(dialogues),
-                "turns": len(cases),
-                "with a target": sum(bool(c.targets) for c in cases),
-            }
-            | ({"targets not in the catalogue": len(unknown)} if unknown else {})
-        }
+        counts = {"dialogues": len(dialogues), "turns": len(cases), "with a target": with_target}
+        if unknown:
+            counts["targets not in the catalogue"] = len(unknown)
+        report["Cases"] = {"Assistant's turns": counts}
         linked = {facts.index[item_id] for item_id in linked_ids if item_id in facts.index}
-        report |= ranking_tables(scorers, cases, prior, linked, cutoffs)
+        report |= _ranking_tables(scorers, cases, prior, linked, cutoffs)
     if "replies" in parts and model.has_decoder:
         report["Perplexity"] = {"Model": perplexity(model, tokenizer, cases)}
         report["Replies"] = reply_scores(recommender, cases)

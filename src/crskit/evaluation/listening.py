@@ -25,6 +25,7 @@ from .reading import share
 
 _MIN_CATEGORY_ITEMS = 20
 _WELL_KNOWN_ITEMS = 300
+_TRIALS = 100
 
 
 @dataclass
@@ -39,15 +40,15 @@ class _Outcome:
 Script = tuple[list[str], Callable[[_Outcome], float]]
 
 
-def _share(items: Sequence[int], fits: Callable[[int], bool]) -> float:
-    return sum(map(fits, items[:TOP])) / TOP
+def _top_share(fits: Callable[[int], bool]) -> Callable[[_Outcome], float]:
+    return lambda outcome: sum(map(fits, outcome.best[:TOP])) / TOP
 
 
 class _Scripts:
     """Each behaviour, as a function that draws one conversation and the way to score it."""
 
-    def __init__(self, tokenizer: CRSTokenizer, catalog: Catalog, seed: int) -> None:
-        self.tokenizer, self.catalog, self.rng = tokenizer, catalog, random.Random(seed)
+    def __init__(self, tokenizer: CRSTokenizer, catalog: Catalog) -> None:
+        self.tokenizer, self.catalog, self.rng = tokenizer, catalog, random.Random(0)
         self.wordings = Wordings.load(catalog).part("held_out")
         kinds = category_relations(catalog)
         facts = {fact: set(catalog.items_with(fact.key)) for fact in catalog.distinct_facts(TOP)}
@@ -82,33 +83,29 @@ class _Scripts:
 
     def wish(self, kind: str, options: list[tuple[str, set[int]]]) -> Script:
         value, items = self.rng.choice(options)
-        return [self.say(kind, value=value)], lambda outcome: _share(outcome.best, items.__contains__)
+        return [self.say(kind, value=value)], _top_share(items.__contains__)
 
     def refusal(self) -> Script:
         value, items = self.rng.choice(self.categories)
-        opening = (
-            f"{self.liking(items.intersection(self.known) or items).rstrip('?.')}. {self.say('refuse', value=value)}"
-        )
-        return [opening, self.say("another")], lambda outcome: _share(outcome.best, lambda item: item not in items)
+        liking = self.liking(items.intersection(self.known) or items).rstrip("?.")
+        opening = f"{liking}. {self.say('refuse', value=value)}"
+        return [opening, self.say("another")], _top_share(lambda item: item not in items)
 
     def decade(self) -> Script:
         decade = self.rng.choice(self.decades)
         text = self.say("decade", decade=decade, short_decade=str(decade)[2:], decade_end=decade + 9)
-        return [text], lambda outcome: _share(
-            outcome.best, lambda item: 0 <= self.catalog.year_array[item] - decade < 10
-        )
+        return [text], _top_share(lambda item: 0 <= self.catalog.year_array[item] - decade < 10)
 
     def newer(self) -> Script:
         years = self.catalog.year_array
         opening = f"something from the {self.rng.choice(sorted(self.decades)[:-1] or self.decades)}s"
-        return [opening, self.say("newer")], lambda o: _share(
-            o.best, lambda item: years[item] > years[o.earlier].max(initial=0)
-        )
+        texts = [opening, self.say("newer")]
+        return texts, lambda outcome: (years[outcome.best[:TOP]] > years[outcome.earlier].max(initial=0)).sum() / TOP
 
     def switch(self) -> Script:
         (first, _), (value, items) = self.rng.choices(self.categories, k=2)
         texts = [self.say("wish_category", value=first), self.say("switch", value=value)]
-        return texts, lambda outcome: _share(outcome.best, items.__contains__)
+        return texts, _top_share(items.__contains__)
 
     def another(self) -> Script:
         value, items = self.rng.choice(self.categories)
@@ -122,10 +119,8 @@ class _Scripts:
 
     def count(self) -> Script:
         count = self.rng.randint(2, 5)
-        return [
-            self.liking(),
-            self.say("count", count=NUMBER_WORDS[count]),
-        ], lambda outcome: len(set(outcome.offered)) == count
+        texts = [self.liking(), self.say("count", count=NUMBER_WORDS[count])]
+        return texts, lambda outcome: len(set(outcome.offered)) == count
 
     def small_talk(self) -> Script:
         kind = self.rng.choice(["greet", "thanks", "goodbye", "off_topic"])
@@ -133,13 +128,11 @@ class _Scripts:
         return texts, lambda outcome: not outcome.offered
 
 
-def listening_scores(
-    recommender: ModelRecommender, catalog: Catalog, options: Options | None = None, trials: int = 100, seed: int = 0
-) -> dict[str, dict[str, Any]]:
+def listening_scores(recommender: ModelRecommender, catalog: Catalog, options: Options) -> dict[str, dict[str, Any]]:
     """`catalog` holds the true facts. The recommender need not: it may have to rely on its model."""
     scores = {}
-    for name, draw in _Scripts(recommender.tokenizer, catalog, seed).all().items():
-        scripts = [draw() for _ in range(trials)]
+    for name, draw in _Scripts(recommender.tokenizer, catalog).all().items():
+        scripts = [draw() for _ in range(_TRIALS)]
         played = zip(scripts, play_scripts(recommender, [texts for texts, _ in scripts], options), strict=True)
         scores[name] = share([float(score(_outcome(results, catalog))) for (_, score), results in played])
     return scores

@@ -20,11 +20,11 @@ from ..datasets.mentions import find_item
 from ..dialogue.messages import ASSISTANT, Dialogue, Message
 from ..dialogue.options import Options
 from ..errors import DataError
-from ..metrics.ranking_metrics import CUTOFFS, ranks_of
+from ..metrics.ranking_metrics import CUTOFFS, ranks_in, ranks_of
 from ..models.adapters import ModelRecommender
 from ..models.tokenization.tokenizer import CRSTokenizer
 from .cases import Case, batches, by_length, make_cases, model_scores, pipeline_scores
-from .protocols import PROTOCOLS, Ranks, by_protocol, checked_cutoffs, paired_test, summarise
+from .protocols import PROTOCOLS, Ranks, add_case, checked_cutoffs, paired_test, summarise
 from .reply_quality import Reply, describe_replies
 
 LIST_LENGTH = 100
@@ -45,6 +45,15 @@ class CaseRecord(TypedDict):
     response: str
 
 
+def _distinct_ids(dialogues: Sequence[Dialogue]) -> list[str]:
+    """A dialogue's id that is used again gets a number too."""
+    names, seen = [], Counter[str]()
+    for number, dialogue in enumerate(dialogues):
+        seen[name := str(dialogue.get("id") or number)] += 1
+        names.append(name if seen[name] == 1 else f"{name}#{seen[name]}")
+    return names
+
+
 class Bench:
     """The cases of some dialogues. It needs their catalogue, and no model."""
 
@@ -58,19 +67,13 @@ class Bench:
         self.cutoffs = checked_cutoffs(cutoffs)
         self.dialogues, self.catalog, self.linked_ids = list(dialogues), catalog, set(linked_ids)
         self.tokenizer = CRSTokenizer.train(catalog.labels_only(), [])
-        self.cases = dict(
-            zip(*self._identified(make_cases(self.tokenizer, self.dialogues, is_read=False)), strict=True)
-        )
+        self._dialogue_ids = _distinct_ids(self.dialogues)
+        self.cases = {self._case_id(case): case for case in make_cases(self.tokenizer, self.dialogues, is_read=False)}
         if not any(case.targets for case in self.cases.values()):
             raise DataError("No assistant's turn in these dialogues names an item of the catalogue.")
 
-    def _identified(self, cases: Sequence[Case]) -> tuple[list[str], Sequence[Case]]:
-        """A case's id is its dialogue's and its turn's number. A dialogue's id that is used again gets a number too."""
-        names, seen = [], Counter[str]()
-        for number, dialogue in enumerate(self.dialogues):
-            seen[name := str(dialogue.get("id") or number)] += 1
-            names.append(name if seen[name] == 1 else f"{name}#{seen[name]}")
-        return [f"{names[case.dialogue]}:{len(case.context)}" for case in cases], cases
+    def _case_id(self, case: Case) -> str:
+        return f"{self._dialogue_ids[case.dialogue]}:{len(case.context)}"
 
     def _ids(self, items: Iterable[int]) -> list[str]:
         return [self.catalog.ids[item] for item in items]
@@ -107,8 +110,8 @@ class Bench:
             best = np.argsort(-scores, kind="stable")[: options.top_k]
             return [catalog.ids[item] for item in best if np.isfinite(scores[item])]
 
-        names, cases = self._identified(make_cases(tokenizer, self.dialogues, recommender.interpreter))
-        name_of, predictions = dict(zip(map(id, cases), names, strict=True)), dict[str, Prediction]()
+        cases = make_cases(tokenizer, self.dialogues, recommender.interpreter)
+        predictions: dict[str, Prediction] = {}
         for batch in batches(by_length(cases)):
             if is_bare:
                 every = new = np.where(is_ranked, model_scores(recommender.model, tokenizer, batch), -np.inf)
@@ -116,20 +119,18 @@ class Bench:
             else:
                 every = pipeline_scores(recommender, batch, replace(options, exclude_mentioned=False))
                 turns, _ = recommender.take_turns([c.updates for c in batch], [c.user_id for c in batch], options)
-                new, replies = (
-                    np.stack([t.scores.values for t in turns]),
-                    [recommender.reply(t)["content"] for t in turns],
-                )
+                new = np.stack([turn.scores.values for turn in turns])
+                replies = [recommender.reply(turn)["content"] for turn in turns]
             for case, with_repeats, without, reply in zip(batch, every, new.copy(), replies, strict=True):
                 without[case.named] = -np.inf
                 ranks = zip(case.targets, ranks_of(without, case.targets).tolist(), strict=True)
-                predictions[name_of[id(case)]] = {
+                predictions[self._case_id(case)] = {
                     "items": listed(with_repeats),
                     "new_items": listed(without),
                     "response": reply,
                     "ranks": {catalog.ids[item]: int(rank) if math.isfinite(rank) else None for item, rank in ranks},
                 }
-        return {name: predictions[name] for name in names}
+        return {name: predictions[name] for name in self.cases}
 
     def score(self, systems: Mapping[str, Mapping[str, Prediction]]) -> Report:
         """Tables with a row for each system. Each after the first is also tested against the first."""
@@ -164,16 +165,9 @@ class Bench:
             prediction = predictions.get(case_id, {"items": []})
             # An unknown item takes up its place, and a repeated one does not.
             items = list(dict.fromkeys(map(resolve, prediction["items"])))
-            new = [
-                i
-                for i in dict.fromkeys(map(resolve, prediction.get("new_items") or ())) or items
-                if i not in case.named
-            ]
-            every, novel = (
-                [some.index(t) + 1.0 if t in some else math.inf for t in case.targets] for some in (items, new)
-            )
-            for protocol, targets in by_protocol(case.targets, every, novel, case.named, linked).items():
-                ranks[protocol].append((targets, case.dialogue))
+            given_as_new = list(dict.fromkeys(map(resolve, prediction.get("new_items") or ())))
+            new = [item for item in given_as_new or items if item not in case.named]
+            add_case(ranks, case, ranks_in(items, case.targets), ranks_in(new, case.targets), linked)
             short += case_id in predictions and len(new) < self.cutoffs[-1]
             unknown.update(item for item in items if isinstance(item, str))
         if missing := len(cases.keys() - predictions.keys()):
@@ -195,9 +189,8 @@ class Bench:
 
     def _replies(self, predictions: Mapping[str, Prediction]) -> dict[str, Any]:
         """Over the cases that have a `response`."""
-        given = {
-            name: text for name in self.cases if name in predictions and (text := predictions[name].get("response"))
-        }
+        responses = {name: predictions[name].get("response") for name in self.cases if name in predictions}
+        given = {name: text for name, text in responses.items() if text}
         if not given:
             return {}
         replies = [Reply.of(self.tokenizer, self.tokenizer.encode_message(ASSISTANT, text)) for text in given.values()]

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,12 +18,6 @@ MAX_CUTOFF = 1000
 _LIST_LENGTH = 10
 
 
-def scored(scorer: Scorer, cases: Iterable[Case]) -> Iterator[tuple[Case, np.ndarray]]:
-    """Each case that has a target, with every item's score."""
-    for batch in batches(by_length(case for case in cases if case.targets)):
-        yield from zip(batch, scorer(batch), strict=True)
-
-
 def rank_targets(scorer: Scorer, cases: Sequence[Case], linked: Collection[int] = ()) -> Ranks:
     """For each protocol, each case's targets with their ranks, and its dialogue."""
     return ranks_and_lists(scorer, cases, linked)[0]
@@ -35,35 +29,33 @@ def ranks_and_lists(
     """The ranks, and each case's ten best new items."""
     ranks: Ranks = defaultdict(list)
     lists = []
-    for case, scores in scored(scorer, cases):
-        without_named = scores.copy()
-        without_named[case.named] = -np.inf
-        best = np.argpartition(-without_named, min(_LIST_LENGTH, len(scores) - 1))[:_LIST_LENGTH]
-        lists.append(best[np.isfinite(without_named[best])])
-        every, novel = (ranks_of(values, case.targets).tolist() for values in (scores, without_named))
-        for protocol, targets in by_protocol(case.targets, every, novel, case.named, linked).items():
-            ranks[protocol].append((targets, case.dialogue))
+    for batch in batches(by_length(case for case in cases if case.targets)):
+        for case, scores in zip(batch, scorer(batch), strict=True):
+            without_named = scores.copy()
+            without_named[case.named] = -np.inf
+            best = np.argpartition(-without_named, min(_LIST_LENGTH, len(scores) - 1))[:_LIST_LENGTH]
+            lists.append(best[np.isfinite(without_named[best])])
+            every, novel = (ranks_of(values, case.targets).tolist() for values in (scores, without_named))
+            add_case(ranks, case, every, novel, linked)
     return ranks, lists
 
 
-def by_protocol(
-    targets: Sequence[Hashable],
-    ranks: Sequence[float],
-    ranks_without_named: Sequence[float],
-    named: Collection[Hashable],
-    linked: Collection[Hashable],
-) -> dict[str, CaseRanks]:
+def add_case(
+    ranks: Ranks, case: Case, with_named: Sequence[float], without_named: Sequence[float], linked: Collection[int]
+) -> None:
     """`all` keeps every target, and `linked` those among the `linked` items. `novel` keeps the targets not named
     earlier and takes the named items out of the ranking; the last protocol has the same targets and takes nothing out.
     """
-    every = list(zip(targets, ranks, strict=True))
+    every = list(zip(case.targets, with_named, strict=True))
     kept = (
         every,
         [(target, rank) for target, rank in every if target in linked],
-        [(target, rank) for target, rank in zip(targets, ranks_without_named, strict=True) if target not in named],
-        [(target, rank) for target, rank in every if target not in named],
+        [(target, rank) for target, rank in zip(case.targets, without_named, strict=True) if target not in case.named],
+        [(target, rank) for target, rank in every if target not in case.named],
     )
-    return {protocol: some for protocol, some in zip(PROTOCOLS, kept, strict=True) if some}
+    for protocol, targets in zip(PROTOCOLS, kept, strict=True):
+        if targets:
+            ranks[protocol].append((targets, case.dialogue))
 
 
 def variety(lists: Sequence[Sequence[int] | np.ndarray], prior: np.ndarray) -> dict[str, float]:
@@ -83,8 +75,8 @@ def summarise(ranks: Ranks, cutoffs: Sequence[int] = CUTOFFS) -> dict[str, dict[
         cases, dialogues = zip(*ranks[protocol], strict=True)
         summary[protocol] = {"targets": sum(map(len, cases))}
         for metric, values in ranking_scores(cases, cutoffs).items():
-            value, margin = mean_with_margin(np.concatenate(values), np.repeat(dialogues, list(map(len, values))))
-            summary[protocol][metric] = {"value": value, "margin": margin}
+            groups = np.repeat(dialogues, list(map(len, values)))
+            summary[protocol][metric] = mean_with_margin(np.concatenate(values), groups)
     return summary
 
 
@@ -97,11 +89,12 @@ def paired_test(one: Ranks, other: Ranks, protocol: str, cutoffs: Sequence[int] 
     rows, theirs = {}, ranking_scores(others, cutoffs)
     for metric, values in ranking_scores(cases, cutoffs).items():
         groups = np.repeat(dialogues, list(map(len, values)))
-        value, margin = mean_with_margin(np.concatenate(values) - np.concatenate(theirs[metric]), groups)
+        difference = mean_with_margin(np.concatenate(values) - np.concatenate(theirs[metric]), groups)
+        value, margin = difference["value"], difference["margin"]
         # One dialogue gives no measure of spread.
         is_measured = len(set(dialogues)) > 1 and value != 0
         p = math.erfc(abs(value) * 1.96 / max(margin, 1e-12) / math.sqrt(2)) if is_measured else 1.0
-        rows[metric] = {"difference": {"value": value, "margin": margin}, "p": p}
+        rows[metric] = {"difference": difference, "p": p}
     return rows
 
 

@@ -16,12 +16,11 @@ _SCORED_AS = {Stance.SEEN: Stance.NEUTRAL, Intent.REMARK: Intent.REQUEST, Intent
 _SCORED_AS[Intent.ASK_SHOP] = Intent.OFF_TOPIC
 
 
-def share(hits: Sequence[float], groups: Sequence[int] | None = None) -> dict[str, Any]:
+def share(hits: Sequence[float]) -> dict[str, Any]:
     """A row of a report: the number of cases, and their mean with its margin."""
     if not hits:
         return {"cases": 0}
-    value, margin = mean_with_margin(hits, groups or range(len(hits)))
-    return {"cases": len(hits), "share": {"value": value, "margin": margin}}
+    return {"cases": len(hits), "share": mean_with_margin(hits, range(len(hits)))}
 
 
 def reading_scores(reader: Reader, lines: Sequence[LabelledText]) -> dict[str, dict[str, Any]]:
@@ -51,9 +50,8 @@ def conversation_scores(reader: Reader, lines: Sequence[LabelledText]) -> dict[s
     for line, tagged in zip(lines, reader.tag([line.prompt for line in lines]), strict=True):
         hits["Intent accuracy"].append(is_right := tagged.intent == line.intents[0])
         if line.sought and line.intents[0] in REQUESTS:
-            hits["New searches noticed" if line.intents[0] == Intent.NEW_SEARCH else "Refinements kept"].append(
-                is_right
-            )
+            name = "New searches noticed" if line.intents[0] == Intent.NEW_SEARCH else "Refinements kept"
+            hits[name].append(is_right)
         for start, end, span in line.spans():
             read = [other for other in tagged.spans if other.start < end and other.end > start]
             hits["Spans found, with their kind"].append(any(other.kind in span.kinds for other in read))

@@ -140,20 +140,17 @@ def summarise_episodes(
     episodes: Sequence[Episode], scenarios: Sequence[Scenario], num_items: int, reference: Sequence[Episode] = ()
 ) -> dict[str, Any]:
     """With the `reference` agent's episodes on the same scenarios, also the paired gain over it."""
-
-    def interval(values: Any) -> dict[str, float]:
-        return dict(zip(("value", "margin"), mean_with_margin(values, [s.user_id for s in scenarios]), strict=True))
-
+    users = [scenario.user_id for scenario in scenarios]
     rewards, f1 = np.array([(sum(episode.rewards), episode.f1) for episode in episodes]).T
     row = {
         "episodes": len(episodes),
-        "reward": interval(rewards),
-        "F1": interval(f1),
+        "reward": mean_with_margin(rewards, users),
+        "F1": mean_with_margin(f1, users),
         "turns": float(np.mean([len(episode.rewards) for episode in episodes])),
         "coverage": len({item for episode in episodes for item in episode.items}) / num_items,
         "overruled": float(np.mean([episode.is_overruled for episode in episodes])),
     }
     if reference:
-        row["reward gain"] = interval(rewards - [sum(episode.rewards) for episode in reference])
-        row["F1 gain"] = interval(f1 - [episode.f1 for episode in reference])
+        row["reward gain"] = mean_with_margin(rewards - [sum(episode.rewards) for episode in reference], users)
+        row["F1 gain"] = mean_with_margin(f1 - [episode.f1 for episode in reference], users)
     return row

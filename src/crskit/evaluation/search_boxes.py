@@ -48,10 +48,8 @@ class HybridSearch:
         for word in _REFUSAL.findall(query):
             scores -= [word in text.lower() for text in self.plain.texts]
         for is_most, digits in _PRICE_BOUND.findall(query)[-1:] if catalog.price_column else ():
-            prices, bound = (
-                catalog.number_columns[catalog.price_column or ""],
-                float(digits.replace(",", "").partition(".")[0]),
-            )
+            prices = catalog.number_columns[catalog.price_column or ""]
+            bound = float(digits.replace(",", "").partition(".")[0])
             scores -= 2 * ~(prices <= bound if is_most else prices >= bound)
         return scores
 

@@ -55,10 +55,7 @@ def _turns_taken(system: Callable[..., Any], excludes: bool, seeker: Seeker) -> 
             return turn
         text = said.get("response") or " ".join(f"@{item}" for item in shown) or "…"
         reply: Message = (isinstance(output, dict) and output.get("message")) or {"role": ASSISTANT, "content": text}
-        messages = [
-            *messages,
-            reply,
-            {"role": USER, "content": seeker.reply(said.get("asked") or seeker.question_in(text))},
-        ]
+        answer = seeker.reply(said.get("asked") or seeker.question_in(text))
+        messages = [*messages, reply, {"role": USER, "content": answer}]
         passed_over = [*passed_over, *shown]
     return MAX_TURNS + 1

@@ -26,12 +26,10 @@ def play_talks(
     recommender: Recommender, talks: Sequence[Talk], candidates: Sequence[str] | None = None
 ) -> list[Played]:
     scripts = [[turn["text"] for turn in talk["turns"]] for talk in talks]
-    played = zip(talks, play_scripts(recommender, scripts, Options(candidates=candidates)), strict=True)
-    return [
-        {"talk": n} | turn
-        for n, (talk, results) in enumerate(played)
-        for turn in _judged(talk, results, recommender.catalog)
-    ]
+    played = []
+    for number, results in enumerate(play_scripts(recommender, scripts, Options(candidates=candidates))):
+        played += [{"talk": number} | turn for turn in _judged(talks[number], results, recommender.catalog)]
+    return played
 
 
 def _judged(talk: Talk, results: Sequence[Result], catalog: Catalog) -> Iterator[Played]:
@@ -46,9 +44,8 @@ def _judged(talk: Talk, results: Sequence[Result], catalog: Catalog) -> Iterator
         }
         played |= {"reply": result["response"], "unmet": bool(result["unmet"]), "state": result["state"]}
         if "accept" not in turn:
-            yield played | {
-                "passed": _is_right(turn, result, results[number - 1] if number else None, offered, catalog)
-            }
+            before = results[number - 1] if number else None
+            yield played | {"passed": _is_right(turn, result, before, offered, catalog)}
         elif accepted := _accepted(turn, offered, catalog):
             passed, part = _of_a_list(turn, listed if items else [], accepted, offered)
             yield played | {"passed": passed, "share": part}
@@ -66,11 +63,8 @@ def _accepted(turn: Mapping[str, Any], offered: Sequence[str], catalog: Catalog)
     if turn.get("cheaper") and offered and catalog.price_column:
         prices = catalog.number_columns[catalog.price_column]
         if (limit := prices[catalog.index[offered[-1]]]) > 0:
-            return {
-                item_id
-                for item_id in accepted
-                if item_id in catalog.index and 0 < prices[catalog.index[item_id]] < limit
-            }
+            known = accepted & catalog.index.keys()
+            return {item_id for item_id in known if 0 < prices[catalog.index[item_id]] < limit}
     return accepted
 
 
@@ -97,9 +91,8 @@ def _is_right(
         return False
     if turn.get("kind") == "policy":
         names_an_item = any(entry["title"] in reply for entry in result["recommendations"] if entry["title"][4:])
-        return (
-            result["action"] in ("answer", "chat") and not names_an_item and _numbers(reply) <= _numbers(turn["text"])
-        )
+        names_a_figure = not _numbers(reply) <= _numbers(turn["text"])
+        return result["action"] in ("answer", "chat") and not names_an_item and not names_a_figure
     if result["action"] not in turn.get("action", [result["action"]]) or "didn't follow" in reply:
         return False
     if "says_field" in turn and offered:

@@ -4,7 +4,7 @@ import datasets
 import evaluate
 import numpy as np
 
-from .ranking_metrics import CUTOFFS, ranking_scores
+from .ranking_metrics import CUTOFFS, ranking_scores, ranks_in
 from .text_metrics import corpus_bleu, distinct_ngrams
 
 _TEXT = datasets.Value("string")
@@ -24,7 +24,7 @@ class RankingMetric(evaluate.Metric):
         self, predictions: list[list[str]], references: list[list[str]], cutoffs: tuple[int, ...] = CUTOFFS
     ) -> dict[str, float]:
         cases = [
-            [(target, ranked.index(target) + 1 if target in ranked else np.inf) for target in targets]
+            list(zip(targets, ranks_in(ranked, targets), strict=True))
             for ranked, targets in zip(predictions, references, strict=True)
         ]
         return {name: float(np.concatenate(values).mean()) for name, values in ranking_scores(cases, cutoffs).items()}

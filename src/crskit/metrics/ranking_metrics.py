@@ -19,6 +19,10 @@ def ranks_of(scores: np.ndarray, targets: ArrayLike) -> np.ndarray:
     return np.where(own[:, 0] > -np.inf, ahead.sum(axis=1) + 1.0, np.inf)
 
 
+def ranks_in(ranked: Sequence[Hashable], targets: Iterable[Hashable]) -> list[float]:
+    return [ranked.index(target) + 1.0 if target in ranked else np.inf for target in targets]
+
+
 def ranking_scores(cases: Iterable[CaseRanks], cutoffs: Sequence[int] = CUTOFFS) -> dict[str, list[list[float]]]:
     """For each metric, the values that each case gives it. A metric is the mean of all its values.
 
@@ -30,26 +34,23 @@ def ranking_scores(cases: Iterable[CaseRanks], cutoffs: Sequence[int] = CUTOFFS)
     def gain(ranks: np.ndarray, k: int) -> float:
         return float(((ranks <= k) / np.log2(ranks + 1)).sum())
 
+    def ndcg(ranks: np.ndarray, k: int) -> list[float]:
+        return [gain(ranks, k) / gain(np.arange(len(ranks)) + 1, k)] if len(ranks) else []
+
     return {
         **{f"recall@{k}": [(ranks <= k).astype(float).tolist() for ranks, _ in rows] for k in cutoffs},
         "mrr": [(1 / ranks).tolist() for ranks, _ in rows],
-        **{
-            f"ndcg@{k}": [
-                [gain(ranks, k) / gain(np.arange(len(ranks)) + 1, k)] if len(ranks) else [] for _, ranks in rows
-            ]
-            for k in cutoffs
-            if k > 1
-        },
+        **{f"ndcg@{k}": [ndcg(distinct, k) for _, distinct in rows] for k in cutoffs if k > 1},
     }
 
 
-def mean_with_margin(values: ArrayLike, groups: ArrayLike) -> tuple[float, float]:
-    """The mean, and the half-width of its 95% interval. Values of one group (a dialogue) count as dependent."""
+def mean_with_margin(values: ArrayLike, groups: ArrayLike) -> dict[str, float]:
+    """The `margin` is half of the mean's 95% interval. Values of one group (a dialogue) count as dependent."""
     values = np.asarray(values, dtype=float)
     _, group = np.unique(np.asarray(groups), return_inverse=True)
     residuals = np.bincount(group, weights=values - values.mean())
     variance = (residuals**2).sum() * len(residuals) / max(len(residuals) - 1, 1)
-    return float(values.mean()), float(1.96 * np.sqrt(variance) / len(values))
+    return {"value": float(values.mean()), "margin": float(1.96 * np.sqrt(variance) / len(values))}
 
 
 def f1_score(predicted: Collection[Hashable], relevant: Collection[Hashable]) -> float:

@@ -1,12 +1,13 @@
 """Metrics of generated replies."""
 
 from collections.abc import Sequence
-from functools import cache
 
 from sacrebleu.metrics import BLEU
 
 from ..catalog.text import split_words
 from .ranking_metrics import f1_score
+
+_SENTENCE_BLEU = BLEU(lowercase=True, smooth_method="add-k", effective_order=True)
 
 
 def _words(reply: str) -> list[str]:
@@ -34,11 +35,6 @@ def corpus_bleu(replies: Sequence[str], references: Sequence[str]) -> float:
     return BLEU(lowercase=True, force=True).corpus_score(replies, [references]).score / 100
 
 
-@cache
-def _sentence_scorer() -> BLEU:
-    return BLEU(lowercase=True, smooth_method="add-k", effective_order=True)
-
-
 def sentence_bleu(reply: str, references: Sequence[str]) -> float:
     """BLEU-4 of one reply with Lin and Och's add-one smoothing, as in the CEI paper, from 0 to 1."""
-    return min(_sentence_scorer().sentence_score(reply, references).score / 100, 1.0)
+    return min(_SENTENCE_BLEU.sentence_score(reply, references).score / 100, 1.0)
