@@ -177,10 +177,11 @@ def test_waiting_requests_share_a_batch_and_not_a_fault(shop):
     assert isinstance(bad, crskit.InputError) and all(isinstance(result, dict) for result in good)
 
 
-def test_overload_gets_a_503(shop):
+def test_overload_gets_a_503(shop, monkeypatch):
+    monkeypatch.setattr("crskit.apps.server.batching.MAX_WAITING", 1)
     gate, live = threading.Event(), LiveAssistant(lambda: shop)
     live.current = lambda *args, **options: gate.wait() and shop(*args, **options)
-    with running(create_app(live, Access(), max_waiting=1)) as url, ThreadPoolExecutor(3) as pool:
+    with running(create_app(live, Access())) as url, ThreadPoolExecutor(3) as pool:
         calls = [pool.submit(ask, url) for _ in range(3)]
         while not any(call.done() for call in calls):
             time.sleep(0.01)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from ...errors import InputError
 from .flags import AttachedCatalog, Device, Facts, FactsFolder, Model
 
 Where = Annotated[str | None, typer.Option(help='Serve only the items that pass this filter: {"in_stock": true}.')]
@@ -34,10 +35,17 @@ def serve(
     ] = None,
 ) -> None:
     """Serve a recommender over HTTP, with an OpenAI-style chat API beside its own."""
-    from ..launching import Source, serve_http
+    from ..launching import Source
+    from ..server.guards import Access, is_loopback
+    from ..server.running import serve_http
 
+    if not (is_loopback(host) or api_key or no_auth):
+        raise InputError(f"Others could reach {host}. Set --api-key or CRSKIT_API_KEY, or pass --no-auth.")
+    origins = tuple(origin.rstrip("/") for origin in allow_origin or ())
+    if bad := [origin for origin in origins if origin != "*" and origin.count("/") != 2]:
+        raise InputError(f"--allow-origin takes a scheme and a host, such as https://shop.example, not {bad[0]!r}.")
     source = Source(model, catalog, facts_from or facts, device, where, hide or [], log_misses)
-    serve_http(source, host, port, workers, api_key, no_auth, allow_origin, widget)
+    serve_http(source, Access(api_key, origins, is_loopback(host), widget), host, port, workers)
 
 
 def demo(

@@ -17,7 +17,7 @@ from starlette.staticfiles import StaticFiles
 
 from ...dialogue.messages import MAX_OFFERED, parse_conversation
 from ...errors import InputError
-from .batching import MAX_WAITING, Batcher, OverloadedError, unless_abandoned
+from .batching import Batcher, OverloadedError, unless_abandoned
 from .budget import TooLongError, within_budget
 from .chat_completions import chat_routes
 from .guards import Access, AsciiJSON, Guards, error_response
@@ -48,21 +48,14 @@ class RecommendRequest(BaseModel):
     user_id: str | int | None = Field(None, description="CEI's persona.")
 
 
-def create_app(
-    live: LiveAssistant,
-    access: Access,
-    name: str = "crskit",
-    max_waiting: int = MAX_WAITING,
-    misses: MissLog | None = None,
-) -> FastAPI:
-
+def create_app(live: LiveAssistant, access: Access, name: str = "crskit", misses: MissLog | None = None) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         with live.watching():
             yield
 
     app = FastAPI(title="crskit", version=version("crskit"), lifespan=lifespan, redoc_url=None)
-    batcher = Batcher(live, max_waiting, misses)
+    batcher = Batcher(live, misses)
 
     @app.post("/v1/recommend")
     async def recommend(request: RecommendRequest, connection: Request) -> Response:
@@ -113,16 +106,15 @@ def _add_the_page(app: FastAPI, batcher: Batcher, access: Access) -> None:
 
     @app.post("/page/reply", include_in_schema=False)
     async def reply(messages: Annotated[list[dict[str, Any]], Body(embed=True)], connection: Request) -> Response:
-        return AsciiJSON(
-            await unless_abandoned(batcher.recommend(within_budget(parse_conversation(messages))), connection)
-        )
+        conversation = within_budget(parse_conversation(messages))
+        return AsciiJSON(await unless_abandoned(batcher.recommend(conversation), connection))
 
     app.mount("/page", files)
 
 
 async def _refuse(_: Request, error: Exception) -> Response:
     if isinstance(error, OverloadedError):
-        return error_response(503, "The server is busy. Try again in a moment.", {"Retry-After": "1"})
+        return error_response(503, str(error), {"Retry-After": "1"})
     if isinstance(error, HTTPException):
         return error_response(error.status_code, error.detail, error.headers)
     if isinstance(error, RequestValidationError):

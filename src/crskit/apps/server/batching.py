@@ -34,9 +34,9 @@ class _Job:
 class Batcher:
     """One thread runs the model. A lone request waits for no others."""
 
-    def __init__(self, live: LiveAssistant, max_waiting: int = MAX_WAITING, misses: MissLog | None = None) -> None:
+    def __init__(self, live: LiveAssistant, misses: MissLog | None = None) -> None:
         self.live, self.misses = live, misses
-        self._waiting: Queue[_Job] = Queue(max_waiting)
+        self._waiting: Queue[_Job] = Queue(MAX_WAITING)
         self._thread = ThreadPoolExecutor(1)
 
     async def recommend(self, messages: list[Message], user_id: str | None = None, **options: Any) -> Result:
@@ -44,7 +44,7 @@ class Batcher:
         try:
             self._waiting.put_nowait(job)
         except Full:
-            raise OverloadedError from None
+            raise OverloadedError("The server is busy. Try again in a moment.") from None
         self._thread.submit(self._take_a_batch)
         return await asyncio.wrap_future(job.result)
 

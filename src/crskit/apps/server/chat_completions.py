@@ -61,9 +61,11 @@ def chat_routes(batcher: Batcher, name: str) -> APIRouter:
         chunks: list[dict[str, Any]] = [
             {"choices": [{"index": 0, "delta": reply, "finish_reason": None}]},
             {"choices": [{"index": 0, "delta": {}, "finish_reason": "stop"}], "crskit": result},
-            *[{"choices": [], "usage": usage}] * bool((request.stream_options or {}).get("include_usage")),
         ]
-        return Response("".join(_events(head, chunks)), media_type="text/event-stream")
+        if (request.stream_options or {}).get("include_usage"):
+            chunks.append({"choices": [], "usage": usage})
+        events = [json.dumps(head | {"object": "chat.completion.chunk"} | chunk) for chunk in chunks]
+        return Response("".join(f"data: {event}\n\n" for event in [*events, "[DONE]"]), media_type="text/event-stream")
 
     return routes
 
@@ -80,9 +82,3 @@ def _readable(spoken: Sequence[tuple[int, dict[str, Any]]]) -> Iterator[Message]
 
 def _is_silent(message: dict[str, Any]) -> bool:
     return message.get("role") == ASSISTANT and not message.get("content")
-
-
-def _events(head: dict[str, Any], chunks: list[dict[str, Any]]) -> Iterator[str]:
-    for chunk in chunks:
-        yield f"data: {json.dumps(head | {'object': 'chat.completion.chunk'} | chunk)}\n\n"
-    yield "data: [DONE]\n\n"

@@ -58,8 +58,7 @@ class LiveAssistant:
             while not stop.wait(_SECONDS_BETWEEN_LOOKS):
                 self.refresh()
 
-        watcher = Thread(target=watch, daemon=True)
-        watcher.start()
+        Thread(target=watch, daemon=True).start()
         try:
             yield
         finally:

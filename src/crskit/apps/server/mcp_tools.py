@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import lru_cache
 from importlib.metadata import version
 from typing import Any
 
@@ -44,19 +45,17 @@ def _filter(catalog: Catalog, name: str, kind: str, unit: str | None) -> dict[st
         return {"type": "boolean"}
     if kind == "category":
         values = [value for value, _ in Counter(v for cell in catalog.facts[name] for v in cell).most_common()]
-        is_long = len(values) > _MAX_LISTED_VALUES
-        value: dict[str, Any] = {"type": "string"} | (
-            {"examples": values[:_EXAMPLE_VALUES]} if is_long else {"enum": values}
-        )
-        some = {"type": "array", "items": value}
+        choices = {"examples": values[:_EXAMPLE_VALUES]} if len(values) > _MAX_LISTED_VALUES else {"enum": values}
+        some = {"type": "array", "items": {"type": "string", **choices}}
         return _object({"in": some, "nin": some}, description="Has any of `in`, and none of `nin`.")
     bound = {"type": "string", "format": "date"} if kind == "date" else {"type": "number"}
-    return _object(
-        dict.fromkeys(("eq", "lt", "lte", "gt", "gte"), bound), **{"description": f"In {unit}."} if unit else {}
-    )
+    description = {"description": f"In {unit}."} if unit else {}
+    return _object(dict.fromkeys(("eq", "lt", "lte", "gt", "gte"), bound), **description)
 
 
-def list_tools(catalog: Catalog) -> list[types.Tool]:
+@lru_cache(1)
+def list_tools(assistant: Assistant) -> list[types.Tool]:
+    catalog = assistant.catalog
     columns, nouns = describe_catalog(catalog)["columns"], plural(catalog.noun)
     filters = {
         n: _filter(catalog, n, c["type"], c["unit"]) for n, c in columns.items() if c["type"] not in ("link", "text")
@@ -100,7 +99,6 @@ def look_up(recommend: Assistant, name: str) -> dict[str, Any]:
 
 def create_server(loading: Future[Batcher]) -> Server[Any]:
     """It greets a client at once. Only the tools wait for the model."""
-    listed: tuple[Catalog | None, list[types.Tool]] = None, []
 
     async def loaded() -> Batcher:
         try:
@@ -108,17 +106,12 @@ def create_server(loading: Future[Batcher]) -> Server[Any]:
         except CRSKitError as error:
             raise MCPError(types.INTERNAL_ERROR, f"The model did not load: {error}") from error
 
-    async def tools() -> list[types.Tool]:
-        nonlocal listed
-        if listed[0] is not (catalog := (await loaded()).live.current.catalog):
-            listed = catalog, list_tools(catalog)
-        return listed[1]
-
     async def run(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
-        if not (tool := next((tool for tool in await tools() if tool.name == name), None)):
-            raise MCPError(types.INVALID_PARAMS, f"Unknown tool: {name:.40}")
         batcher = await loaded()
-        jsonschema.validate(arguments, tool.input_schema)
+        tools = {tool.name: tool for tool in list_tools(batcher.live.current)}
+        if name not in tools:
+            raise MCPError(types.INVALID_PARAMS, f"Unknown tool: {name:.40}")
+        jsonschema.validate(arguments, tools[name].input_schema)
         if name == "look_up":
             return look_up(batcher.live.current, arguments["item"])
         messages = parse_conversation(arguments.pop("request", "").strip() or _NO_REQUEST)
@@ -126,17 +119,15 @@ def create_server(loading: Future[Batcher]) -> Server[Any]:
         return {"recommendations": result["recommendations"], "understood": result["state"], "unmet": result["unmet"]}
 
     async def on_list_tools(*_: Any) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=await tools())
+        return types.ListToolsResult(tools=list_tools((await loaded()).live.current))
 
     async def on_call_tool(_: Any, call: types.CallToolRequestParams) -> types.CallToolResult:
         try:
             found = await run(call.name, dict(call.arguments or {}))
         except jsonschema.ValidationError as error:
             problem = f"{error.json_path}: {error.message:.600}"
-        except InputError as error:
+        except (InputError, OverloadedError) as error:
             problem = str(error)
-        except OverloadedError:
-            problem = "The server is busy. Try again in a moment."
         else:
             return types.CallToolResult(content=[types.TextContent(text=json.dumps(found))], structured_content=found)
         return types.CallToolResult(content=[types.TextContent(text=problem)], is_error=True)
