@@ -3,12 +3,9 @@
 import random
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
-
-import typer
 
 from ..checkpoint.reports import Report
 from ..datasets.benchmarks import Benchmark, load_benchmark
@@ -46,43 +43,29 @@ def _callable(path: str) -> Callable[..., Any]:
 
 def against_users(system: str | None, ours: Callable[[], Any], catalog: Any, ids: list[str], users: int) -> Report:
     targets = random.Random(0).choices(ids, k=users)
-    return {
-        "Simulated users": {
-            system or "Pipeline": simulate_users(_callable(system) if system else ours(), catalog, targets)
-        }
-    }
-
-
-@dataclass
-class Entrants:
-    """The systems that the command line names. `is_bare` scores a model without the pipeline around it."""
-
-    files: list[Path]
-    system: str | None
-    model: str | None
-    against: str | None
-    is_bare: bool
+    row = simulate_users(_callable(system) if system else ours(), catalog, targets)
+    return {"Simulated users": {system or "Pipeline": row}}
 
 
 def on_the_bench(
     bench: Bench,
-    entrants: Entrants,
     load: Callable[[str], ModelAssistant],
-    cases_file: Path | None,
+    files: list[Path],
+    system: str | None,
+    model: str | None,
+    against: str | None,
+    is_bare: bool,
     predictions_file: Path | None,
 ) -> Report:
-    model, against = entrants.model, entrants.against
-    if cases_file:
-        write_lines(cases_file, bench.records())
-        typer.echo(f"Wrote {len(bench.cases):,} cases to {cases_file}.", err=True)
-    systems = {str(file): load_predictions(file) for file in entrants.files}
+    """Score the systems that the command line names. `is_bare` scores a model without the pipeline around it."""
+    systems = {str(file): load_predictions(file) for file in files}
     rival = load_predictions(against) if against and Path(against).is_file() else None
-    if entrants.system:
-        systems[entrants.system] = bench.ask(_callable(entrants.system))
+    if system:
+        systems[system] = bench.ask(_callable(system))
     if model and (systems or predictions_file or against):
-        systems[model] = bench.predict(load(model).recommender, entrants.is_bare)
+        systems[model] = bench.predict(load(model).recommender, is_bare)
     if model and predictions_file:
         write_lines(predictions_file, ({"id": name, **prediction} for name, prediction in systems[model].items()))
     if against and systems:
-        systems[f"{against} (rival)"] = rival or bench.predict(load(against).recommender, entrants.is_bare)
+        systems[f"{against} (rival)"] = rival or bench.predict(load(against).recommender, is_bare)
     return bench.score(systems) if systems else {}

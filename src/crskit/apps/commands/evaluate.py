@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from .flags import Dataset, DatasetFolder, Device, Facts, FactsFolder, Format, Model, numbers_in
+from .flags import DatasetFolder, DatasetName, Device, Facts, FactsFolder, Format, Model, numbers_in
 
 _OTHERS = "Anyone's system"
 CasesOut = Annotated[Path | None, typer.Option(help="Write the cases here, as JSON Lines.", rich_help_panel=_OTHERS)]
@@ -25,7 +25,7 @@ Bare = Annotated[bool, typer.Option("--bare", help="Compare models without the p
 
 def evaluate(
     model: Model = None,
-    dataset: Dataset = "redial",
+    dataset: Annotated[DatasetName, typer.Option(help="A public data set.")] = "redial",
     data: DatasetFolder = None,
     split: Literal["validation", "test"] = "test",
     dialogues: Annotated[Path | None, typer.Option(help="Score on these chats, and not on a data set.")] = None,
@@ -61,7 +61,7 @@ def evaluate(
     from ...evaluation.talks import play_searches, play_talks, talk_report
     from ...models.adapters import ModelAssistant
     from ...training.run_cards import with_new_figures
-    from ..scoring import Entrants, against_users, on_the_bench, own_source, public_source
+    from ..scoring import against_users, on_the_bench, own_source, public_source
 
     uses_files = bool(save_cases or predictions or against or save_predictions)
     is_special = uses_files or system or users or dialogues or requests or talks or only or facts or facts_from
@@ -88,32 +88,29 @@ def evaluate(
     def load(name: str | None) -> ModelAssistant:
         return ModelAssistant.open(checkpoint_of(name), device, facts=facts_from or facts)
 
-    def loaded(name: str | None = model) -> ModelAssistant:
-        return load(name)
-
+    shop = shop or Path(model or "").resolve().name
     if talks:
-        cases, recommender = load_talks(talks, shop or Path(model or "").resolve().name), loaded().recommender
+        cases, recommender = load_talks(talks, shop), load(model).recommender
         report = talk_report(played := play_talks(recommender, cases), play_searches(recommender.catalog, cases))
         if transcript:
             write_lines(transcript, played)
     elif requests:
-        cases = load_requests(requests, shop or Path(model or "").resolve().name)
-        report = {"Requests": request_scores(loaded().recommender, cases)}
-    elif users and not (data or dataset != "redial") and loaded().recommender.catalog.facts:
-        catalog = loaded().recommender.catalog
-        report = against_users(system, loaded, catalog, sorted(set(catalog.ids) - set(catalog.removed)), users)
+        cases = load_requests(requests, shop)
+        report = {"Requests": request_scores(load(model).recommender, cases)}
+    elif users and not data and dataset == "redial" and load(model).catalog.facts:
+        catalog = load(model).catalog
+        on_offer = sorted(set(catalog.ids) - set(catalog.removed))
+        report = against_users(system, lambda: load(model), catalog, on_offer, users)
     else:
-        source = (
-            own_source(dialogues, split, loaded()) if dialogues else public_source(dataset or "redial", data, split)
-        )
+        source = own_source(dialogues, split, load(model)) if dialogues else public_source(dataset, data, split)
 
         def knowing(name: str | None = model) -> ModelAssistant:
-            if not set(source.catalog.ids) <= set(loaded(name).tokenizer.catalog.ids):
+            if not set(source.catalog.ids) <= set(load(name).tokenizer.catalog.ids):
                 raise InputError(
                     f"{name or 'The bundled model'} does not know these items. Train on them (crskit train --dataset "
                     f"{dataset}), pass --dialogues, or see results.json in its folder."
                 )
-            return loaded(name)
+            return load(name)
 
         held_out, training = source.splits[split], source.splits.get("train", [])
         if users:
@@ -121,11 +118,11 @@ def evaluate(
             report = against_users(system, knowing, source.catalog, named, users)
         elif uses_files or system:
             ours = model or ("bundled" if save_predictions or not (predictions or system or save_cases) else None)
-            bench, entrants = (
-                Bench(held_out, source.catalog, source.linked_ids, lengths),
-                Entrants(predictions or [], system, ours, against, bare),
-            )
-            report = on_the_bench(bench, entrants, knowing, save_cases, save_predictions)
+            bench = Bench(held_out, source.catalog, source.linked_ids, lengths)
+            if save_cases:
+                write_lines(save_cases, bench.records())
+                typer.echo(f"Wrote {len(bench.cases):,} cases to {save_cases}.", err=True)
+            report = on_the_bench(bench, knowing, predictions or [], system, ours, against, bare, save_predictions)
         else:
             recommender, parts = knowing().recommender, [only] if only else PARTS
             known = None if dialogues else source.catalog
@@ -135,5 +132,5 @@ def evaluate(
     if report:
         typer.echo(format_report(report, form="json" if as_json else form))
     if update_card:
-        with_new_figures(loaded(model).model, report)
-        loaded(model).save_pretrained(str(model))
+        with_new_figures(load(model).model, report)
+        load(model).save_pretrained(str(model))

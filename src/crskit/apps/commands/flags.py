@@ -10,9 +10,7 @@ Device = Annotated[str, typer.Option(help='Where to run: "auto" (a CUDA GPU if t
 AttachedCatalog = Annotated[
     Path | None, typer.Option(help="A table of facts to attach to the items that the model knows.")
 ]
-Dataset = Annotated[
-    Literal["redial", "inspired", "opendialkg", "opendialkg-published"] | None, typer.Option(help="A public data set.")
-]
+DatasetName = Literal["redial", "inspired", "opendialkg", "opendialkg-published"]
 DatasetFolder = Annotated[
     Path | None, typer.Option(help="The folder with the data set's files. Default: download them.")
 ]

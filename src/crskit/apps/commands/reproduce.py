@@ -41,7 +41,6 @@ def reproduce(
         report = apcr_tables(runs.finish(only or ()), runs.budget)
         draw_figures(report, folder)
     tables = format_report(report, form=form)
-    (folder / "tables").with_suffix({"markdown": ".md", "latex": ".tex", "json": ".json"}[form]).write_text(
-        tables, "utf-8"
-    )
+    ending = {"markdown": "md", "latex": "tex", "json": "json"}[form]
+    (folder / f"tables.{ending}").write_text(tables, "utf-8")
     typer.echo(tables)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from .flags import Dataset, DatasetFolder, Device
+from .flags import DatasetFolder, DatasetName, Device
 
 if TYPE_CHECKING:
     from ...assistant import Assistant
@@ -17,7 +17,6 @@ Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace a model th
 TextEncoder = Annotated[
     str | None, typer.Option(help='Sentence encoder for descriptions: a Hub id, a folder, or "none".')
 ]
-
 
 IdColumn = Annotated[str | None, typer.Option(help="The column that holds each item's id.")]
 TitleColumn = Annotated[str | None, typer.Option(help="The column that holds each item's title.")]
@@ -45,7 +44,7 @@ def train(
     dialogues: Annotated[Path | None, typer.Option(help="JSON Lines of chats, with titles in plain text.")] = None,
     validation: Annotated[Path | None, typer.Option(help="Chats to choose by. Default: some of --dialogues.")] = None,
     test: Annotated[Path | None, typer.Option(help="Chats to score on. Default: some of --dialogues.")] = None,
-    dataset: Dataset = None,
+    dataset: Annotated[DatasetName | None, typer.Option(help="A public data set.")] = None,
     data: DatasetFolder = None,
     start_from: Annotated[str | None, typer.Option("--from", help='A model to fine-tune, or "bundled".')] = None,
     model: Annotated[Literal["apcr", "cei"], typer.Option(help="Which model to train.")] = "apcr",
@@ -79,23 +78,16 @@ def train(
 
     if text_encoder and model == "cei":
         raise InputError("CEI uses no text vectors: leave out --text-encoder.")
-    given: dict[str, Any] = {
-        name: value
-        for name, value in (("epochs", epochs), ("text_encoder", text_encoder), ("start_from", start_from))
-        if value
-    }
     if (dataset and (catalog or dialogues or validation or test)) or (data and not dataset):
         raise InputError("--dataset, with --data for its folder, takes the place of a catalogue and dialogues.")
     check_device(device)
     check_output(output, overwrite)
-    columns: dict[str, Any] = {
-        "id_column": id_column,
-        "title_column": title_column,
-        "sheet": sheet,
-        "encoding": encoding,
-    }
-    columns |= {"shop_url": shop_url, "currency": currency, "faq": faq, "contact": contact, "synonyms": synonyms}
-    items = catalog and load_catalog(catalog, noun, schema=schema, hide=hide or (), **columns)
+    reading: dict[str, Any] = {"id_column": id_column, "title_column": title_column, "sheet": sheet}
+    reading |= {"encoding": encoding, "schema": schema, "hide": hide or ()}
+    reading |= {"shop_url": shop_url, "currency": currency, "faq": faq, "contact": contact, "synonyms": synonyms}
+    items = catalog and load_catalog(catalog, noun, **reading)
+    settings = {"epochs": epochs, "text_encoder": text_encoder, "start_from": start_from}
+    given: dict[str, Any] = {name: value for name, value in settings.items() if value}
     given |= {"dialogues": dialogues, "validation": validation, "test": test}
     if dataset:
         from ...datasets.benchmarks import load_benchmark
