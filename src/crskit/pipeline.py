@@ -1,6 +1,5 @@
 """The assistant as a transformers pipeline. Importing this registers the task and the Auto classes."""
 
-import os
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,7 +11,7 @@ from .catalog.catalog import Catalog
 from .checkpoint.cards import TASK
 from .checkpoint.hub import Pushable, pushing_if_asked
 from .checkpoint.loading import BUNDLED_MODEL
-from .checkpoint.saving import saving
+from .checkpoint.saving import PathLike, saving
 from .dialogue.options import checked_keywords
 from .models.adapters import ModelAssistant, ModelRecommender
 from .models.base import CRSPreTrainedModel
@@ -26,10 +25,7 @@ class ConversationalRecommendationPipeline(Pushable, Pipeline):
 
     Args:
         model, tokenizer: Those of one checkpoint.
-        catalog: A `Catalog`, or the path of a table, whose facts are attached to the items that the model knows.
-        reader: The folder of a reader to use in place of the bundled one.
-        facts: True attaches the facts and summaries of ReDial's films, which are downloaded once. A folder that holds
-            the upstream files does so offline.
+        catalog, reader, facts: As for `Assistant`.
         kwargs: Those of transformers' pipelines, such as `device`.
     """
 
@@ -40,9 +36,9 @@ class ConversationalRecommendationPipeline(Pushable, Pipeline):
         self,
         model: CRSPreTrainedModel,
         tokenizer: CRSTokenizer,
-        catalog: Catalog | str | os.PathLike[str] | None = None,
-        reader: str | os.PathLike[str] | None = None,
-        facts: bool | str | os.PathLike[str] = False,
+        catalog: Catalog | PathLike | None = None,
+        reader: PathLike | None = None,
+        facts: bool | PathLike = False,
         **kwargs: Any,
     ) -> None:
         self.assistant = ModelAssistant(model, tokenizer, catalog=catalog, facts=facts, reader=reader)
@@ -55,7 +51,7 @@ class ConversationalRecommendationPipeline(Pushable, Pipeline):
     def recommender(self) -> ModelRecommender:
         return self.assistant.recommender
 
-    def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
+    def save_pretrained(self, save_directory: PathLike, **kwargs: Any) -> None:
         """The model, its card and its tokenizer. The folder changes all at once, and keeps any files of your own."""
         with pushing_if_asked(save_directory, kwargs), saving(save_directory) as staging:
             self.model.save_pretrained(staging, **kwargs)

@@ -13,7 +13,7 @@ from huggingface_hub.errors import HfHubHTTPError, HFValidationError
 
 from ..errors import CheckpointError
 from .cards import with_usage
-from .manifest import CARD, MANIFEST, Locate, in_folder, is_as_written, manifest_text, names_in, read_manifest
+from .manifest import CARD, MANIFEST, Locate, is_as_written, manifest_of, manifest_text, names_in, read_manifest
 
 Token = str | bool | None
 
@@ -71,7 +71,7 @@ def push(
 ) -> Any:
     """Upload crskit's files of a saved folder, and delete those that an earlier push left of the same parts."""
     repo_id, api, local = open_repository(repo_id, private, token), HfApi(token=token), Path(folder)
-    new = {part: files for part, files in read_manifest(in_folder(local)).items() if not parts or part in parts}
+    new = {part: files for part, files in manifest_of(local).items() if not parts or part in parts}
     with _explaining(repo_id):
         if revision and not revision.startswith("refs/pr") and not create_pr:
             api.create_branch(repo_id, branch=revision, exist_ok=True)

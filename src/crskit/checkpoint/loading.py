@@ -18,7 +18,7 @@ BUNDLED_MODEL = BUNDLED / "apcr-redial"
 _HUB_OPTIONS = ("cache_dir", "force_download", "token", "revision", "local_files_only", "subfolder")
 
 
-def locator(source: str | os.PathLike[str], options: Mapping[str, Any]) -> Locate:
+def locator(source: PathLike, options: Mapping[str, Any]) -> Locate:
     """`options` are the keywords of `from_pretrained`."""
     if Path(source).is_dir():
         return in_folder(Path(source, options.get("subfolder") or ""))

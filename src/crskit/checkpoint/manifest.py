@@ -70,6 +70,10 @@ def read_manifest(locate: Locate, exists: Callable[[str], object] | None = None)
     return parts
 
 
+def manifest_of(folder: Path) -> Manifest:
+    return read_manifest(in_folder(folder))
+
+
 def manifest_text(manifest: Manifest) -> str:
     return json.dumps({"crskit": manifest}, indent=1, sort_keys=True) + "\n"
 

@@ -1,5 +1,6 @@
 """Saving a checkpoint's folder, so that no kill or full disk costs the old one, and no save costs a user's file."""
 
+import copy
 import filecmp
 import logging
 import os
@@ -12,18 +13,7 @@ from safetensors import SafetensorError
 
 from ..errors import CheckpointError, SaveError
 from .atomic import exchange, flush, locked
-from .manifest import (
-    CONFIG,
-    MANIFEST,
-    NOTES,
-    Manifest,
-    digest,
-    in_folder,
-    is_as_written,
-    manifest_text,
-    names_in,
-    read_manifest,
-)
+from .manifest import CONFIG, MANIFEST, NOTES, Manifest, digest, is_as_written, manifest_of, manifest_text, names_in
 
 # A folder with the first ending is unfinished, and one with the second is whole.
 _STAGING, _PREVIOUS = ".crskit-saving", ".crskit-previous"
@@ -66,7 +56,7 @@ def check_output(folder: PathLike, overwrite: bool) -> None:
     if Path(folder).resolve() == Path.cwd() or Path(folder).is_file():
         raise CheckpointError(f"{folder} cannot be the output: name a new folder.")
     with holding(folder) as path:
-        ours = names_in(read_manifest(in_folder(path)))
+        ours = names_in(manifest_of(path))
         if CONFIG in ours and (path / CONFIG).exists():
             if not overwrite:
                 raise CheckpointError(f"{folder} already holds a checkpoint. Name another folder, or pass --overwrite.")
@@ -92,7 +82,7 @@ def saving(folder: PathLike, part: str | None = None) -> Iterator[Path]:
             staging.mkdir(parents=True)
             try:
                 yield staging
-                new = {part: _digests(staging)} if part else read_manifest(in_folder(staging))
+                new = {part: _digests(staging)} if part else manifest_of(staging)
                 if any(new.values()):
                     (_swap if is_swapped else _move_in)(staging, target, *_plan(staging, target, new))
             finally:
@@ -117,7 +107,7 @@ def _can_be_swapped(target: Path) -> bool:
 
 def _plan(staging: Path, target: Path, new: Manifest) -> tuple[Manifest, Manifest]:
     """The old files that may be replaced or deleted, and the new files that may take their places."""
-    old = read_manifest(in_folder(target))
+    old = manifest_of(target)
     for files in old.values():
         for name in NOTES:
             if name in files and (target / name).is_file() and not is_as_written(target / name, files[name]):
@@ -143,11 +133,13 @@ def _finish(staging: Path, manifest: Manifest) -> None:
 
 def _move_in(staging: Path, target: Path, old: Manifest, new: Manifest) -> None:
     """File by file, while the manifest accepts both versions of each. The config, which marks a model, is last."""
-    both = {
-        part: old.get(part, {})
-        | {name: _either(old.get(part, {}).get(name), digests) for name, digests in new.get(part, {}).items()}
-        for part in old | new
-    }
+    both = copy.deepcopy(old)
+    for part, files in new.items():
+        accepted = both.setdefault(part, {})
+        for name, digests in files.items():
+            # A file of format 1 has no digest, and so passes in either version.
+            if accepted.get(name) != []:
+                accepted[name] = accepted.get(name, []) + digests
     _finish(staging, both)
     for name in (MANIFEST, *sorted(names_in(new), key=lambda name: (name == CONFIG, name.endswith(".json")))):
         (staging / name).replace(target / name)
@@ -156,10 +148,6 @@ def _move_in(staging: Path, target: Path, old: Manifest, new: Manifest) -> None:
     _finish(staging, old | new)
     (staging / MANIFEST).replace(target / MANIFEST)
     flush(target)
-
-
-def _either(old: list[str] | None, new: list[str]) -> list[str]:
-    return [] if old == [] else [*(old or ()), *new]
 
 
 def _swap(staging: Path, target: Path, old: Manifest, new: Manifest) -> None:
@@ -209,7 +197,7 @@ def _link(source: str, destination: str) -> None:
 
 def _retire(previous: Path, target: Path) -> None:
     """Delete a replaced checkpoint, after moving to its successor whatever of the user's is only here."""
-    ours = names_in(read_manifest(in_folder(previous)))
+    ours = names_in(manifest_of(previous))
     for entry in previous.iterdir():
         is_edited = entry.name in NOTES and not is_as_written(entry, ours.get(entry.name, []))
         if entry.name not in (MANIFEST, *ours) or is_edited:
