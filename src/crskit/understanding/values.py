@@ -58,7 +58,9 @@ def _is_plain(
     others = set(content_words(" ".join([rest[0][span.start :], *rest[1:]]))) - fillers
     if names.catalog.role(column) in _MAKERS and span.kind in (Kind.NAME, Kind.ITEM):
         return True
-    if span.kind == Kind.THING and names.catalog.role(column) != Role.KIND and not names.catalog.is_of_works:
+    # Whoever wants paper does not want all that is made of it.
+    is_the_thing = span.kind == Kind.THING and link.end >= span.end and not names.catalog.is_of_works
+    if is_the_thing and names.catalog.role(column) != Role.KIND:
         return False
     holders = [set(names.catalog.items_with(other.fact.key)) for other in inside if other.fact]
     go_together = len(inside) == 1 or not any(holders) or bool(set.intersection(*holders))
