@@ -4,17 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..catalog.catalog import Catalog, Fact
+from ..catalog.catalog import Fact
 from ..catalog.constraints import Constraint
+from ..index.names import NameIndex
 from .corrections import with_numbers_corrected
 from .labels import QUESTIONS, Intent, Kind, Stance
 from .state import Screen, State
 from .update import Degree, Inquiry, Reference, Update, Wish
 
 
-def in_context(update: Update, state: State, catalog: Catalog) -> tuple[Update, State]:
+def in_context(update: Update, state: State, names: NameIndex) -> tuple[Update, State]:
     """The state's focus may narrow, to the item that the message picks."""
-    screen, update = state.screen, with_numbers_corrected(update, state)
+    catalog, screen, update = names.catalog, state.screen, with_numbers_corrected(update, state)
+    if update.intent == Intent.ACCEPT and not catalog.is_of_works and (words := _not_on_offer(update, screen, names)):
+        return replace(update, wishes=(Wish(Stance.WANTED, words),)).as_request(), state
     several = screen.focus if len(screen.focus) > 1 else screen.offer
     is_only_a_comparison = update.comparisons and not (update.stated or update.items or update.references)
     if update.may_compare and is_only_a_comparison and len(several) > 1:
@@ -40,6 +43,13 @@ def in_context(update: Update, state: State, catalog: Catalog) -> tuple[Update, 
         if (values := catalog.facts[column][item])
     ]
     return (replace(update, wishes=(*update.wishes, *wishes)) if wishes else update), state
+
+
+def _not_on_offer(update: Update, screen: Screen, names: NameIndex) -> str:
+    """ "The Sport one will do" takes nothing while another model is on offer. It asks for the Sport."""
+    described = ((r.words, names.lexicon.having(r.words, in_names=True)) for r in update.references if r.words)
+    on_offer = [*screen.offer, *screen.focus]
+    return next((words for words, have in described if have.any() and not have[on_offer].any()), "")
 
 
 def _asks_for_an_item(update: Update, screen: Screen) -> bool:

@@ -116,7 +116,7 @@ class Tracker:
     def _after_user(self, state: State, turn: int, update: Update, listed: Sequence[int]) -> State:
         is_answer = self.interviews and state.screen.is_asking and _answers(update, state.screen)
         update = with_refusals_settled(_as_answer(update) if is_answer else update, state)
-        update, state = in_context(update, state, self.matcher.catalog)
+        update, state = in_context(update, state, self.matcher.names)
         if update.intent == Intent.START_OVER:
             state, listed = State(first_turn=turn, mentions=state.mentions), ()
         mentions = [mention for mention in update.mentions if mention.link.item is not None]
