@@ -16,7 +16,8 @@ from .update import Degree, Inquiry, Reference, Update, Wish
 def in_context(update: Update, state: State, names: NameIndex) -> tuple[Update, State]:
     """The state's focus may narrow, to the item that the message picks."""
     catalog, screen, update = names.catalog, state.screen, with_numbers_corrected(update, state)
-    if update.intent == Intent.ACCEPT and not catalog.is_of_works and (words := _not_on_offer(update, screen, names)):
+    only_points = update.intent in (Intent.ACCEPT, Intent.REQUEST) and not (update.stated or update.comparisons)
+    if only_points and not catalog.is_of_works and (words := _not_on_offer(update, screen, names)):
         return replace(update, wishes=(Wish(Stance.WANTED, words),)).as_request(), state
     several = screen.focus if len(screen.focus) > 1 else screen.offer
     is_only_a_comparison = update.comparisons and not (update.stated or update.items or update.references)
@@ -47,7 +48,8 @@ def in_context(update: Update, state: State, names: NameIndex) -> tuple[Update, 
 
 def _not_on_offer(update: Update, screen: Screen, names: NameIndex) -> str:
     """ "The Sport one will do" takes nothing while another model is on offer. It asks for the Sport."""
-    described = ((r.words, names.lexicon.having(r.words, in_names=True)) for r in update.references if r.words)
+    wanted = (r.words for r in update.references if r.words and r.stance == Stance.WANTED)
+    described = ((words, names.lexicon.having(words, in_names=True)) for words in wanted)
     on_offer = [*screen.offer, *screen.focus]
     return next((words for words, have in described if have.any() and not have[on_offer].any()), "")
 

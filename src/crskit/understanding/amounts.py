@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from text_to_num import text2num
 
 from ..catalog.units import UNIT_WORDS
+from .tagged import overlaps
 
 _NUMERAL = (
     r"(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen"
@@ -31,6 +32,7 @@ _AMOUNT = re.compile(
     rf"(?:[\s-]?(?P<first_unit>{_UNIT})?\s*(?:[-–]|to|or|(?(between)and|(?!)))\s*(?:{_SIGN})?(?P<last>{_VALUE}))?"
     rf"(?P<plus>\+| plus\b)?(?:[\s-]?(?P<unit>{_UNIT}|(?<=\d)(?!ish)[a-z]{{2,4}}\b)|(?=ish\b)|(?!\w|-in-))"
 )
+DIMENSIONS = re.compile(r"\d ?[x×] ?\d")
 _SPRINT = re.compile(r"(?:0|zero|nought)\s*(?:-|to)\s*(?:100|60|62|sixty|(?:a |one )?hundred)\b")
 
 
@@ -48,7 +50,8 @@ class Amount:
 
 def amounts(text: str) -> Iterator[Amount]:
     """Those of a lower-case text."""
-    for match in _AMOUNT.finditer(text):
+    dimensions = [found.span() for found in DIMENSIONS.finditer(text)]
+    for match in (match for match in _AMOUNT.finditer(text) if not overlaps(*match.span(), dimensions)):
         first, last = _value(match["first"]), _value(match["last"] or match["first"])
         if first is None or last is None or max(first, last) > _LARGEST or _SPRINT.match(text, match.start()):
             continue

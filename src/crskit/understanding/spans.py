@@ -15,6 +15,7 @@ from ..index.lexicon import SURE
 from ..index.matching import CHILDREN, MEN, WOMEN, Matcher
 from ..index.phrases import WORD
 from ..index.terms import telling_terms
+from .amounts import DIMENSIONS
 from .bounds import IN_EXCESS, is_in_excess
 from .column_finder import ColumnFinder
 from .references import whole_number
@@ -57,6 +58,8 @@ class SpanReader:
         wish = Wish(span.stance, text, span.kind, None, span.start, span.end, span.marks, may_withdraw)
         if span.stance == Stance.WITHDRAWN:
             return self._lifting(wish)
+        if span.kind in _LIMITS and DIMENSIONS.search(text):
+            return replace(wish, kind=Kind.VALUE)
         is_a_quality = span.kind in (Kind.ORDER, Kind.VALUE) or (span.kind == Kind.DESCRIPTION and len(rest) == 1)
         if is_a_quality and is_in_excess(tagged, span.start, span.end):
             quality = " ".join(word for word in rest if word.lower() not in IN_EXCESS)
@@ -77,7 +80,8 @@ class SpanReader:
             return replace(wish, constraint=Constraint(flag.relation, (flag,)))
         if span.kind == Kind.THING and self.finder.uses_words and not self.catalog.is_of_works:
             wish = replace(wish, kind=self._kind_of_a_thing(text, tagged.intent))
-        if wish.kind == Kind.VALUE and wish.stance == Stance.WANTED and tagged.intent == Intent.REQUEST:
+        is_all_that_is_new = tagged.intent == Intent.REQUEST or not tagged.spans[1:]
+        if wish.kind == Kind.VALUE and wish.stance == Stance.WANTED and is_all_that_is_new:
             # To keep the offer in silence would be to say that it has this too.
             is_unheard_of = self.finder.uses_words and self.names.lexicon.match(text).anywhere.max() < _FAINT
             return replace(wish, is_absent=bool(is_unheard_of and not self.catalog.is_of_works))

@@ -16,7 +16,7 @@ from ..dialogue.action import Action
 from ..dialogue.update import Inquiry
 from ..index.matching import LIKELY, Matcher
 from ..index.sentences import is_answered_by, passage_on, quotable, sentence_like
-from ..index.terms import term_set
+from ..index.terms import telling_terms
 
 MAX_ITEMS = 5
 _MAX_DESCRIPTION, _MAX_COLUMNS, _MAX_QUOTED_WORDS, _WORDS_OF_A_SHORT_TEXT = 400, 8, 40, 55
@@ -122,8 +122,9 @@ class Answers:
         """As the tag "white gold" does of "what metal?"."""
         values = fields.get(column)
         text = ", ".join(values) if isinstance(values, list) else ""
-        # That it is listed under Paper does not say how thick that is.
-        is_an_echo = not self._telling(column) and not term_set(words).isdisjoint(term_set(text))
+        # That it is made of paper does not say how thick that is.
+        asked = set(telling_terms(words))
+        is_an_echo = set() < asked.intersection(telling_terms(text)) < asked
         return not is_an_echo and bool(passage_on(words, text, self.matcher.names.lexicon, 1))
 
     def _overview(self, item: int, fields: dict[str, Any]) -> str:
