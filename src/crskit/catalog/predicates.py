@@ -48,6 +48,8 @@ def predicate(catalog: Catalog, column: str, fields: Mapping[str, Any]) -> str:
     if own := _own_predicate(catalog, column, fields):
         return own
     name, words = _name(column, fields[column]), value_words(catalog, column, fields[column])
+    if column in catalog.numbers and singular(name) != name and " " not in name and not catalog.units.get(column):
+        return f"has {words} {name}"
     if column in catalog.numbers and name[0].isalpha():
         return f"has {'an' if name[0] in 'aeiou' else 'a'} {name} of {words}"
     return f"has {words} as its {name}"

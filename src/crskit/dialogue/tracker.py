@@ -197,7 +197,7 @@ def _standing(state: State, update: Update, stances: Mapping[int, Stance], is_ne
     refines = refines and not any(stances[item] == Stance.LIKED and item not in state.named for item in update.items)
     standing = set(state.standing | state.own_offers if is_new else state.standing)
     if update.intent in (*_ASKING_FOR_ITEMS, Intent.ACCEPT) and not refines:
-        standing -= set(state.screen.offer)
+        standing -= {*state.screen.offer, *(state.own_offers if update.intent == Intent.ANOTHER else ())}
     standing |= {item for item in update.items if stances[item] == Stance.WANTED and refines}
     standing |= {item for item in stances if item not in (*update.items, *state.named) and stances[item] not in FAVOURS}
     judged = {item for item, stance in stances.items() if stance in (Stance.REFUSED, Stance.SEEN)}

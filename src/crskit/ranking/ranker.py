@@ -10,7 +10,7 @@ import numpy as np
 from ..catalog.schema import YEAR
 from ..catalog.variants import Choice
 from ..dialogue.action import Fit, Ranking, Reason, SetAside
-from ..dialogue.labels import Kind
+from ..dialogue.labels import Kind, Stance
 from ..dialogue.state import State
 from ..dialogue.update import Degree, Force
 from ..index.finding import Finder, sentence_of
@@ -22,7 +22,7 @@ from .series import with_fewer_sequels
 
 # In the units of the conversation model's logits.
 _LEAD, _FITS_WITHIN, _SORTED_WITHIN, _OF_A_LOOSE_ORDER = 10.0, 6.0, 3.0, 3.0
-_WILL_DO_WITHIN, _MISSED = 10.0, 0.45
+_WILL_DO_WITHIN, _MISSED, _OF_STAYING = 10.0, 0.45, 1.5
 # Nothing is offered in a thing's place from this chance of its absence, with a cosine under the second.
 _SURELY_ABSENT, _UNLIKE, _QUITE_UNLIKE = 0.8, 0.4, 0.27
 # On validation, seven offers in ten were wrong under this cosine with a need, or this far below the best match.
@@ -92,6 +92,7 @@ class Ranker:
             # A description may be asking for the very series.
             if state.liked and not state.query:
                 values = with_fewer_sequels(values, self.names.catalog.titles, state.liked[-LATEST_LIKED:])
+            values = _with_the_offer_kept(values, state)
             values = _in_stock_first(self._in_order(values, state, choice), values, choice)
             if requested := [item for item in state.requested if catalog.best_of_offers(permitted)[item]]:
                 values[requested] = values.max(initial=0, where=np.isfinite(values)) + _LEAD - np.arange(len(requested))
@@ -178,6 +179,15 @@ class Ranker:
         found = [Reason("asked for by name", "")] if item in state.requested else found
         # Of two reasons with one note, the later says more.
         return list({reason.note: reason for reason in found}.values())
+
+
+def _with_the_offer_kept(values: np.ndarray, state: State) -> np.ndarray:
+    """A refusal or a limit that the offer passes is no reason to change it."""
+    stated = state.said.update.stated if state.said else []
+    only_rule_out = all(w.stance == Stance.REFUSED or (w.constraint and w.constraint.ranges) for w in stated)
+    if stated and only_rule_out and len(offer := state.screen.offer) == 1:
+        values[offer] += _OF_STAYING
+    return values
 
 
 def _as_offered(request: SetAside, choice: Choice, first: int) -> SetAside:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from ..catalog.schema import TEXT_COLUMN, Role
+from ..catalog.schema import TEXT_COLUMN, YEAR, Role
 from ..catalog.text import COMMON_WORDS, content_words, split_words
 from ..dialogue.labels import Intent, Kind, Stance
 from ..dialogue.update import Inquiry, Update, Wish
@@ -32,7 +32,7 @@ def with_inquiries(tagged: TaggedText, update: Update, finder: ColumnFinder) -> 
         # "How thick is the paper?" does not ask whether it is made of paper.
         fields = [(span.start, span.end) for span in tagged.spans if span.kind == Kind.FIELD]
         update = replace(update, wishes=tuple(w for w in update.wishes if not overlaps(w.start, w.end, fields)))
-    if not finder.catalog.is_of_works and content_words(plain):
+    if not finder.catalog.is_of_works and content_words(plain) and "or" not in split_words(text):
         # "Will my laptop fit?" does not ask whether it is listed under laptops.
         update = replace(update, wishes=tuple(w for w in update.wishes if finder.catalog.role(w.column) != Role.KIND))
     tested = [(wish.start, wish.end) for wish in update.wishes if wish.constraint]
@@ -65,7 +65,8 @@ def _inquiry(words: str, clause: str, question: str, finder: ColumnFinder) -> In
         return Inquiry(words, makers)
     for text in (words, clause):
         if named := finder.named_in(text) or finder.measured_by(text):
-            return Inquiry(words, named)
+            # "For a 12 year old" does not ask for the year.
+            return Inquiry(words, () if named == (YEAR,) and any(map(str.isdigit, text)) else named)
     columns = finder.meant_by(question, *filter(None, [words]))
     # "How loud is it?" is near to "how heavy is it?" by its frame alone.
     own = content_words(words)

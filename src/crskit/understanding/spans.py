@@ -15,6 +15,7 @@ from ..index.lexicon import SURE
 from ..index.matching import CHILDREN, MEN, WOMEN, Matcher
 from ..index.phrases import WORD
 from ..index.terms import telling_terms
+from .adjectives import adjectives
 from .amounts import DIMENSIONS
 from .bounds import IN_EXCESS, is_in_excess
 from .column_finder import ColumnFinder
@@ -80,6 +81,9 @@ class SpanReader:
             return replace(wish, constraint=Constraint(flag.relation, (flag,)))
         if span.kind == Kind.THING and self.finder.uses_words and not self.catalog.is_of_works:
             wish = replace(wish, kind=self._kind_of_a_thing(text, tagged.intent))
+        if span.kind == Kind.ORDER and not any(adjectives(text.lower())):
+            # "Spicier" is no measure.
+            return replace(wish, kind=Kind.VALUE)
         is_all_that_is_new = tagged.intent == Intent.REQUEST or not tagged.spans[1:]
         if wish.kind == Kind.VALUE and wish.stance == Stance.WANTED and is_all_that_is_new:
             # To keep the offer in silence would be to say that it has this too.
@@ -150,12 +154,12 @@ class SpanReader:
     def _for_whom(self, wish: Wish) -> Wish | None:
         """Where the catalogue marks no such audience, a child is still a need, and a husband says nothing."""
         audience = _AUDIENCES[wish.kind or Kind.CHILD]
-        if wish.stance not in FAVOURS:
-            return None
-        if audience == CHILDREN and self.catalog.hints:
+        if audience == CHILDREN and self.catalog.hints and wish.stance in (*FAVOURS, Stance.NEUTRAL):
             age = whole_number(wish.text.lower()) or (_TEENAGE if "teen" in wish.text.lower() else _CHILDS_AGE)
             suiting = Constraint(AUDIENCE, ranges=(Range(high=max(age, _LEAST_AGE)),))
             return replace(wish, text="for kids" if age < _TEENAGE else "for teenagers", constraint=suiting)
+        if wish.stance not in FAVOURS:
+            return None
         if self.matcher.has_audience(audience):
             return replace(wish, text="", constraint=Constraint(AUDIENCE, phrases=(audience,)))
         return replace(wish, text="for kids", kind=Kind.DESCRIPTION) if audience == CHILDREN else None

@@ -49,12 +49,21 @@ class Answers:
             return f"{said} It is sold out." if said else f"No. {label} is sold out."
         return said or f"Yes. {label} is {'in stock' if IN_STOCK in fields else 'available'}."
 
+    def _of_age(self, item: int, action: Action) -> str:
+        age = self.matcher.hints.youngest[item] if any(test.column == AUDIENCE for test in action.tests) else np.inf
+        guess = f"My guess is that {self.labels[item]} suits viewers from about {age:.0f}, but do check its rating."
+        return guess if np.isfinite(age) else ""
+
     def answer(self, action: Action) -> str:
         """Each question gets its own answer."""
         said = []
         for item in action.items[:MAX_ITEMS]:
             fields = self._fields(item, action)
-            if tested := self._of_variants(item, action) or self._verdict(item, fields, action):
+            if (
+                tested := self._of_variants(item, action)
+                or self._of_age(item, action)
+                or self._verdict(item, fields, action)
+            ):
                 others = [one for one in action.inquiries if action.inquiries[1:] and not one.columns]
             else:
                 # A test that no column settles is looked for in the text.
@@ -89,7 +98,7 @@ class Answers:
             return f"The listing for {self.labels[item]} doesn't say."
         if inquiry.columns == (TEXT_COLUMN,):
             return f"I can't tell you what {self.labels[item]} is about."
-        names = [singular(spoken_relation(column)) for column in inquiry.columns]
+        names = [singular(spoken_relation(column)) for column in inquiry.columns if inquiry.is_sure]
         what = f"the {join_names(names, 'or')} of" if names else "that about"
         return f"I don't know {what} {self.labels[item]}."
 
