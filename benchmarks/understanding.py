@@ -12,11 +12,11 @@ from transformers import pipeline
 
 import crskit
 from crskit.apps.reporting import reporting
-from crskit.datasets.corpus import load_corpus, load_labelled_messages
+from crskit.datasets.corpus import load_conversations, load_corpus, load_labelled_messages
 from crskit.datasets.redial import load_redial_opinions
 from crskit.evaluation.conversations import film_request_scores
 from crskit.evaluation.listening import linking_scores
-from crskit.evaluation.reading import dislike_scores, reading_scores
+from crskit.evaluation.reading import conversation_scores, dislike_scores, reading_scores
 from crskit.training.reader.reader_schedule import ReaderArguments
 
 HERE = Path(__file__).parent
@@ -45,6 +45,9 @@ def main() -> None:
         "ReDial's liked labels": dislike_scores(interpreter, dialogues, load_redial_opinions(args.data)),
         "ReDial's titles": {"Lower case, no years": linking_scores(interpreter, dialogues)},
     }
+    if not args.cases:
+        hard = load_conversations(HERE.parent / "corpus" / "conversations" / "hard").values()
+        report["Hard conversations"] = conversation_scores(interpreter.reader, [line for some in hard for line in some])
     print(crskit.format_report(report))
 
 

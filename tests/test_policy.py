@@ -239,6 +239,6 @@ def test_too_much_of_something_refuses_it(bundled):
 
 
 def test_a_second_question_follows_an_answer_that_leaves_very_many(bundled):
-    results = talk(bundled, "recommend something", "the second", "the last")
+    results = talk(bundled, "recommend something", "the first", "the last")
     assert [result["action"] for result in results] == ["ask", "ask", "recommend"] and all(map(offered, results))
     assert bundled("a drama")["action"] == "recommend"

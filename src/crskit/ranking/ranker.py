@@ -24,7 +24,7 @@ from .series import with_fewer_sequels
 _LEAD, _FITS_WITHIN, _SORTED_WITHIN, _OF_A_LOOSE_ORDER = 10.0, 6.0, 3.0, 3.0
 _WILL_DO_WITHIN, _MISSED, _OF_STAYING = 10.0, 0.45, 1.5
 # Nothing is offered in a thing's place from this chance of its absence, with a cosine under the second.
-_SURELY_ABSENT, _UNLIKE, _QUITE_UNLIKE = 0.8, 0.4, 0.27
+_SURELY_ABSENT, _UNLIKE, _QUITE_UNLIKE = 0.8, 0.45, 0.27
 # On validation, seven offers in ten were wrong under this cosine with a need, or this far below the best match.
 _MEETS_A_NEED, _BELOW_THE_BEST, _MENTIONED = 0.26, 2.0, 0.2
 _MAX_DUPLICATES = 10

@@ -20,7 +20,7 @@ _PARTS = {Kind.THING: Part.THING, Kind.NAME: Part.NAME, Kind.ITEM: Part.NAME, Ki
 _PARTS |= dict.fromkeys(AUDIENCES, Part.NEED)
 # The blend doubles it, as that of every saved checkpoint does.
 _SCALE = 0.5
-_BESIDE_LIKED_ITEMS, _ASKED_BESIDE_LIKED_ITEMS = 0.3, 0.8
+_OF_EACH_ITEM, _BESIDE_PRAISE = 0.35, 2.0
 # With no words to go by, a faint likeness says little, and would only undo what the other scorers know.
 _BEND, _BELOW_THE_BEND, _ABOVE_THE_BEND, _CLOSE = 2.5, 0.25, 0.8, 2.0
 _OF_A_HINT, _OF_THE_TAGS, _OF_A_WHOLE_TAG = 4.0, 0.4, 1.5
@@ -75,13 +75,15 @@ class SearchScorer:
     def _wanted(self, state: State) -> np.ndarray | None:
         if not (self._sentence(state) or (self.finder.uses_words and state.searched and state.has_leads)):
             return None
-        # Beside an item that it names, a description is often only praise for that. Other likes only break ties.
+        # The more items are named since the search began, the less its words add. Earlier likes only break ties.
         named = {mention.link.item for turn, mention in state.mentions if turn >= state.search.turn}
+        named = named.difference(state.own_offers, state.disliked)
         wishes = [wish for wish in state.searched if wish.kind and not wish.constraint]
+        is_asked = any(wish.stance == Stance.WANTED and wish.kind != Kind.ITEM for wish in wishes)
         weight = 1.0
-        if named.intersection(state.liked).difference(state.own_offers):
-            is_asked = any(wish.stance == Stance.WANTED and wish.kind != Kind.ITEM for wish in wishes)
-            weight = _ASKED_BESIDE_LIKED_ITEMS if is_asked else _BESIDE_LIKED_ITEMS
+        if self.catalog.is_of_works or named.intersection(state.liked):
+            # Beside an item, words that ask for nothing are often only praise for that.
+            weight = 1 / (1 + (_OF_EACH_ITEM if is_asked else _BESIDE_PRAISE) * len(named) ** 2)
         if self.finder.uses_words:
             return weight * _SCALE * self.finder.logits(query_of(state))
         likeness, hints = self.finder.likeness(self._sentence(state)), self.matcher.hints

@@ -25,8 +25,8 @@ from ..dialogue.labels import (
 
 # Offering what was refused is the worse mistake, so a refusal need not be the likeliest reading. But people seldom
 # name a title in order to refuse it, so there it must be clearer. Both were chosen on validation.
-_REFUSAL_THRESHOLD, _MORE_FOR_A_TITLE = 0.2, 0.4
-_WITHDRAWAL_THRESHOLD, _NEW_SEARCH_THRESHOLD, _COMPARISON_THRESHOLD = 0.02, 0.2, 0.1
+_REFUSAL_THRESHOLD, _MORE_FOR_A_TITLE = 0.3, 0.3
+_WITHDRAWAL_THRESHOLD, _NEW_SEARCH_THRESHOLD, _COMPARISON_THRESHOLD = 0.02, 0.3, 0.1
 _REFUSED = STANCES.index(Stance.REFUSED)
 _CONTINUING = np.arange(2, NUM_TAGS, 2)
 

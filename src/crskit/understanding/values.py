@@ -60,7 +60,7 @@ def _is_plain(
         return True
     # Whoever wants paper does not want all that is made of it.
     is_the_thing = span.kind == Kind.THING and link.end >= span.end and not names.catalog.is_of_works
-    if is_the_thing and names.catalog.role(column) != Role.KIND:
+    if is_the_thing and span.stance in FAVOURS and names.catalog.role(column) != Role.KIND:
         return False
     holders = [set(names.catalog.items_with(other.fact.key)) for other in inside if other.fact]
     go_together = len(inside) == 1 or not any(holders) or bool(set.intersection(*holders))

@@ -97,7 +97,7 @@ class Answers:
         if self.matcher.names.lexicon.describes_items:
             return f"The listing for {self.labels[item]} doesn't say."
         if inquiry.columns == (TEXT_COLUMN,):
-            return f"I can't tell you what {self.labels[item]} is about."
+            return f"I don't know what {self.labels[item]} is about."
         names = [singular(spoken_relation(column)) for column in inquiry.columns if inquiry.is_sure]
         what = f"the {join_names(names, 'or')} of" if names else "that about"
         return f"I don't know {what} {self.labels[item]}."
