@@ -6,7 +6,7 @@ from pathlib import Path
 import crskit
 from crskit.apps.reporting import reporting
 from crskit.checkpoint.formats import CATALOG_ONLY_BLEND
-from crskit.datasets.goods import load_goods, load_sorts
+from crskit.datasets.goods import load_goods
 from crskit.datasets.shops import TRAINING_SHOPS, load_shop
 from crskit.index.index import Index
 from crskit.training.search_training import train_knowledge, train_weights
@@ -21,8 +21,7 @@ def main() -> None:
     args = parser.parse_args()
     goods = load_goods(ROOT / "corpus" / "goods", ROOT / "corpus" / "goods" / "needs")
     if not args.only_weights:
-        sorts = load_sorts(ROOT / "corpus" / "goods" / "sorts")
-        print(crskit.format_report(train_knowledge(goods, sorts, ROOT / "corpus" / "faqs", args.data / "search")))
+        print(crskit.format_report(train_knowledge(goods, ROOT / "corpus", args.data / "search")))
     shops = (load_shop(name, ROOT / "benchmarks" / "talks", args.data) for name in TRAINING_SHOPS)
     assistants = ((crskit.Assistant(Index.build(catalog), CATALOG_ONLY_BLEND), talks) for catalog, talks in shops)
     print(train_weights(assistants, goods))

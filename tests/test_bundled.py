@@ -190,3 +190,21 @@ def test_hints_steer_the_list_and_are_never_shown(bundled):
         "Adam Sandler" in hint.get("people", ()) for hint in hints("like Billy Madison, but no Adam Sandler")
     )
     assert bundled("a comedy")["recommendations"][0]["fields"].keys() == {"year"}
+
+
+def test_a_trait_or_an_origin_holds_of_the_whole_list(bundled):
+    hints = bundled.tokenizer.catalog.hints
+    _, true, abroad = talk(bundled, "a courtroom drama", "one that really happened", "now some Japanese horror")
+    assert all("true story" in hints[item_id]["traits"] for item_id in ids(true))
+    assert all("Japanese" in hints[item_id]["traits"] for item_id in ids(abroad))
+
+
+def test_what_only_the_notes_know_is_given_as_a_guess(bundled):
+    for question, words in (("who directed Jaws?", "Steven Spielberg"), ("is Jaws animated?", "guess is no")):
+        response = bundled(question)["response"]
+        assert response.startswith("I don't know for sure") and words in response
+
+
+def test_a_childs_age_outlasts_a_change_of_genre(bundled):
+    result = talk(bundled, "a film for my 7 year old", "comedy, the school sort")[-1]
+    assert all(bundled.tokenizer.catalog.hints[item_id]["youngest"] <= 7 for item_id in ids(result))

@@ -227,10 +227,9 @@ def test_a_quality_that_names_another_sort_of_the_thing_replaces_the_first(sound
     assert offered(result) == ["4"] and not result["unmet"]
 
 
-def test_a_question_that_no_sentence_answers_gets_a_short_listing_once(sound):
-    _, first, second = talk(sound, "a smart speaker", "does it have a remote?", "is it dishwasher safe?")
-    assert "doesn't say" in first["response"] and "Walnut cabinet" in first["response"]
-    assert "doesn't say" in second["response"] and "Walnut" not in second["response"]
+def test_a_question_that_nothing_answers_gets_no_quotation(sound):
+    response = talk(sound, "a smart speaker", "is it dishwasher safe?")[-1]["response"]
+    assert response.endswith("doesn't say.")
 
 
 def test_a_question_that_names_a_category_is_not_answered_with_the_items_own(sound):

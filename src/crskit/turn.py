@@ -228,7 +228,7 @@ class Recommender:
             earlier = [update.text for update in turn.updates if update.role == ASSISTANT]
             said = " ".join(earlier[-_REPLIES_REMEMBERED:]).lower()
             reasons = partial(self._reasons, turn, said)
-            sentence = self.templates.say(action, turn.scores.choice, reasons, len(earlier), _fit_of(turn), said)
+            sentence = self.templates.say(action, turn.scores.choice, reasons, len(earlier), _fit_of(turn))
         content = " ".join([*notes, sentence])
         message: Message = {
             "role": ASSISTANT,

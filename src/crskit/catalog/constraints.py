@@ -60,7 +60,7 @@ class Range:
 @dataclass(frozen=True, slots=True)
 class Constraint:
     """An item meets it by holding any of `facts`, by a number in any of `ranges`, or by being what one of `phrases`
-    calls it. Of the column `AUDIENCE`, the one phrase is whom it is for.
+    calls it. Of the column `AUDIENCE`, the one phrase is whom it is for, or else the range ends at their age.
 
     A person is one fact in all their roles, so a fact counts in any column unless `is_strict`.
     """
@@ -73,6 +73,9 @@ class Constraint:
     phrases: tuple[str, ...] = ()
 
     def __str__(self) -> str:
+        if self.column == AUDIENCE and self.ranges:
+            age = self.ranges[0].high
+            return f"age {age:.0f}" if age == round(age) else f"{age * 12:.0f} months"
         ranges = (span.describe(self.column, self.unit) for span in self.ranges)
         named = (
             "" if self.unit or self.column in (YEAR, TITLE) or not self.ranges else f"{spoken_relation(self.column)} "

@@ -4,10 +4,20 @@ from typing import TypedDict
 
 
 class Hint(TypedDict):
-    """`youngest` is the age of the youngest viewer that it suits, and `tags` are its moods and themes."""
+    """`corpus/films/README.md` describes each field. `tags` are its moods and then its themes, joined by bars.
+
+    The `traits` come from a closed list, so that one which is left out is taken to be untrue.
+    """
 
     youngest: int
     series: str
     is_sequel: bool
+    is_well_known: bool
     people: list[str]
     tags: str
+    story: str
+    traits: str
+
+
+def phrases_of(hint: Hint) -> list[str]:
+    return [phrase for cell in (hint["tags"], hint["story"], hint["traits"]) for phrase in cell.split("|") if phrase]

@@ -10,6 +10,23 @@ from .text import join_names, plural, singular, spoken_relation
 from .units import amount
 
 _MAX_VALUES = 12
+_ENDINGS_OF_A_QUALITY = (
+    "ed",
+    "ble",
+    "proof",
+    "safe",
+    "free",
+    "ant",
+    "less",
+    "ic",
+    "al",
+    "ive",
+    "ly",
+    "an",
+    "ready",
+    "made",
+    "new",
+)
 # By the column's whole name, so that "shipping weight" is not what the item weighs.
 _VERBS = {
     "weight|mass": "weighs {}",
@@ -83,6 +100,8 @@ def _own_predicate(catalog: Catalog, column: str, fields: Mapping[str, Any]) -> 
     if catalog.role(column) == Role.STOCK and column in catalog.numbers:
         return f"has {words} in stock"
     is_a_measure = words[:1].isdigit() and words[-1:].isalpha() and "X" not in words
+    if is_a_measure and singular(words.split()[-1].lower()) == singular(name):
+        return f"is listed as {words}"
     if name == "size" and isinstance(value, list) and not value[1:] and (is_a_measure or len(words.split()) > 2):
         return f"is listed as {words}"
     if catalog.role(column) == Role.POPULARITY and (counted := [w for w in name.split() if singular(w) != w]):
@@ -97,4 +116,5 @@ def _having(name: str, is_yes: bool) -> str:
     first, _, rest = name.partition(" ")
     if first == "has" and rest:
         return f"has {'' if is_yes else 'no '}{rest}"
-    return f"is {'' if is_yes else 'not '}listed as {rest if first == 'is' and rest else name}"
+    joint = "as" if first in ("is", "on", "in") or name.endswith(_ENDINGS_OF_A_QUALITY) else "with"
+    return f"is {'' if is_yes else 'not '}listed {joint} {rest if first == 'is' and rest else name}"

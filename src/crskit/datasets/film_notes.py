@@ -47,9 +47,17 @@ def load_film_notes(folder: PathLike) -> dict[str, FilmNote]:
         try:
             first, title, youngest, moods, themes, series, people, like, *genres = cells
             name, _, number = series.partition(" #")
-            is_sequel = number not in ("", "1")
-            tags = "|".join(filter(None, [moods, themes, *traits.get(title, ())[::-1]]))
-            hint = Hint(youngest=int(youngest), series=name, is_sequel=is_sequel, people=_values(people), tags=tags)
+            origin, its_traits, story = traits.get(title, ("", "", ""))
+            hint = Hint(
+                youngest=int(youngest),
+                series=name,
+                is_sequel=number not in ("", "1"),
+                is_well_known=bool(like),
+                people=_values(people),
+                tags=f"{moods}|{themes}",
+                story=story,
+                traits="|".join(filter(None, [its_traits, origin])),
+            )
             note = FilmNote(title, _values(like), hint)
             if genres:
                 first, note = name_key(title), note._replace(fame=int(first), genres=tuple(_values(genres[0])))

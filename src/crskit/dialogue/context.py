@@ -6,16 +6,35 @@ import numpy as np
 
 from ..catalog.catalog import Fact
 from ..catalog.constraints import Constraint
+from ..catalog.meanings import DIRECTOR
+from ..catalog.schema import TEXT_COLUMN
+from ..index.answering import ANSWERING
+from ..index.matching import Matcher
 from ..index.names import NameIndex
 from .corrections import with_numbers_corrected
 from .labels import QUESTIONS, Intent, Kind, Stance
 from .state import Screen, State
-from .update import Degree, Inquiry, Reference, Update, Wish
+from .update import Degree, Inquiry, Mention, Reference, Update, Wish
+
+_NO_WISHES = (Intent.OFF_TOPIC, Intent.ASK_SHOP)
+_FAINT_CHANCE, _FAIR_CHANCE, _GOOD_CHANCE, _OF_THE_CHANCE = 0.003, 0.05, 0.3, 0.035
 
 
-def in_context(update: Update, state: State, names: NameIndex) -> tuple[Update, State]:
+def in_context(update: Update, state: State, matcher: Matcher) -> tuple[Update, State]:
     """The state's focus may narrow, to the item that the message picks."""
-    catalog, screen, update = names.catalog, state.screen, with_numbers_corrected(update, state)
+    names, catalog, screen, update = matcher.names, matcher.catalog, state.screen, with_numbers_corrected(update, state)
+    if _asks_after_all(update, screen, matcher):
+        asked = Inquiry(update.text.lower(), matcher.answerer.columns_for(update.text.lower()))
+        return Update(update.text, intent=Intent.ASK_FACT, inquiries=(asked,), sought=update.sought), state
+    if update.intent == Intent.ACCEPT and catalog.is_of_works and not (update.references or update.items):
+        update = replace(update, references=(Reference(0, 0, Stance.WANTED),) * (len(screen.offer) == 1))
+    series = {wish.start for wish in update.wishes if (wish.kind, wish.stance) == (Kind.ITEM, Stance.REFUSED)}
+    # "Other than the Rocky films" does not take back a liking for Rocky.
+    spared = [m for m in update.mentions if m.link.start in series and m.link.item in state.liked]
+    if spared:
+        update = replace(
+            update, mentions=tuple(Mention(m.link, Stance.SEEN) if m in spared else m for m in update.mentions)
+        )
     only_points = update.intent in (Intent.ACCEPT, Intent.REQUEST) and not (update.stated or update.comparisons)
     if only_points and not catalog.is_of_works and (words := _not_on_offer(update, screen, names)):
         return replace(update, wishes=(Wish(Stance.WANTED, words),)).as_request(), state
@@ -38,12 +57,36 @@ def in_context(update: Update, state: State, names: NameIndex) -> tuple[Update, 
     if _asks_for_an_item(update, screen):
         return update.as_request(), state
     wishes = [
-        Wish(stance, constraint=Constraint(column, tuple(Fact(column, value) for value in values), is_strict=True))
+        wish
         for column, stance in update.relatives
         for item in (*update.items, *screen.focus)[:1]
-        if (values := catalog.facts[column][item])
+        if (wish := _like_its(column, item, stance, matcher))
     ]
     return (replace(update, wishes=(*update.wishes, *wishes)) if wishes else update), state
+
+
+def _like_its(column: str, item: int, stance: Stance, matcher: Matcher) -> Wish | None:
+    if column not in matcher.catalog.facts:
+        hint = matcher.hints.of(item)
+        return Wish(stance, hint["people"][0], Kind.NAME) if hint and hint["people"] and DIRECTOR.fits(column) else None
+    facts = tuple(Fact(column, value) for value in matcher.catalog.facts[column][item])
+    return Wish(stance, constraint=Constraint(column, facts, is_strict=True)) if facts else None
+
+
+def _asks_after_all(update: Update, screen: Screen, matcher: Matcher) -> bool:
+    """The reader does not see the listing. The better that answers a message, the likelier it was a question."""
+    if update.intent in (*QUESTIONS, Intent.ACCEPT) or len(screen.focus) != 1 or update.items:
+        return False
+    if update.may_ask < (
+        _FAINT_CHANCE if update.intent in _NO_WISHES else _FAIR_CHANCE if "?" in update.text else _GOOD_CHANCE
+    ):
+        return False
+    if update.intent == Intent.OFF_TOPIC and update.may_ask > _FAIR_CHANCE:
+        return True
+    found = matcher.answerer.find(update.text.lower(), screen.focus[0], matcher.catalog.fields(screen.focus[0]))
+    if update.intent == Intent.ASK_SHOP and {matcher.catalog.price_column, TEXT_COLUMN}.intersection(found.columns):
+        return False
+    return bool(found.nearness > ANSWERING - _OF_THE_CHANCE * np.log(update.may_ask / _GOOD_CHANCE))
 
 
 def _not_on_offer(update: Update, screen: Screen, names: NameIndex) -> str:

@@ -48,7 +48,10 @@ def decide(
     shown = tuple(item for item in said.requested if item in ranking.items)
     if said.requested:
         unavailable = () if shown else said.requested
-        return Action(ActionKind.RECOMMEND, shown or ranking.items[:1], unknown=unknown, unavailable=unavailable)
+        items = shown or ranking.items[:1]
+        return Action(
+            ActionKind.RECOMMEND, items, unknown=unknown, unavailable=unavailable, is_again=items == screen.offer
+        )
     lacking = [wish for wish in (*unknown, *state.searched) if wish.is_absent and wish.stance == Stance.WANTED]
     if ranking.fit == Fit.NONE and any(wish.kind in (Kind.ITEM, Kind.THING) for wish in lacking):
         # What was asked for is not here, and to offer anything else would be to offer the wrong thing.

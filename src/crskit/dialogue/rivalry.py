@@ -31,7 +31,9 @@ def rivals_of(wish: Wish, earlier: Sequence[Wish], matcher: Matcher) -> list[Wis
         return rivals
     if any(without_rival_word(old, wish, matcher) for old in earlier):
         return []
-    others = [old for old in earlier if old.text and (old.kind == Kind.THING) == (wish.kind == Kind.THING)]
+    # "A drama instead" replaces the comedy, and not the actress.
+    apart = Kind.NAME if matcher.catalog.is_of_works else Kind.THING
+    others = [old for old in earlier if old.text and (old.kind == apart) == (wish.kind == apart)]
     return [meant] if (meant := nearest(wish, others, least=0.1)) else []
 
 
@@ -89,6 +91,13 @@ def only_narrow(said: Sequence[Wish], searched: Sequence[Wish], matcher: Matcher
     ):
         return False
     return bool(np.all([_holders(wish, matcher, in_names=False) for wish in (*sought, *said)], axis=0).any())
+
+
+def go_together(said: Sequence[Wish], searched: Sequence[Wish], matcher: Matcher) -> bool:
+    """Whether some item is all that both ask for. A need rules nothing out, and a work's title says too little."""
+    is_described = matcher.names.lexicon.describes_items
+    firm = (w for w in (*searched, *said) if w.constraint or (is_described and w.kind not in (None, Kind.DESCRIPTION)))
+    return bool(np.all([_holders(wish, matcher, wish.kind == Kind.THING) for wish in firm], axis=0).any())
 
 
 def _holders(wish: Wish, matcher: Matcher, in_names: bool = True) -> np.ndarray:

@@ -116,11 +116,15 @@ class Tracker:
     def _after_user(self, state: State, turn: int, update: Update, listed: Sequence[int]) -> State:
         is_answer = self.interviews and state.screen.is_asking and _answers(update, state.screen)
         update = with_refusals_settled(_as_answer(update) if is_answer else update, state)
-        update, state = in_context(update, state, self.matcher.names)
+        update, state = in_context(update, state, self.matcher)
         if update.intent == Intent.START_OVER:
             state, listed = State(first_turn=turn, mentions=state.mentions), ()
         mentions = [mention for mention in update.mentions if mention.link.item is not None]
-        pointed = [(r, item) for r in update.references for item in self._pointed_at(r, state.screen, listed)]
+        pointed = [
+            (r, item)
+            for r in update.references
+            for item in self._pointed_at(r, state.screen, listed, bool(update.stated))
+        ]
         # "Show me those" and "that one in blue" are no verdicts.
         is_idle = update.intent != Intent.ACCEPT and (update.stated or any(r.is_plural for r, _ in pointed))
         said = [
@@ -146,7 +150,8 @@ class Tracker:
         # With further wishes, a name is only a part of what is searched for.
         is_by_name = update.intent in REQUESTS and not update.comparisons
         is_by_name = is_by_name and all(wish.kind in (Kind.ITEM, Kind.NAME) for wish in update.stated)
-        requested = tuple(item for item in update.items if stances[item] == Stance.WANTED and is_by_name)
+        asked_for = update.items or [item for _, item in pointed if not update.stated]
+        requested = tuple(item for item in asked_for if stances[item] == Stance.WANTED and is_by_name)
         rejections = _rejections(state.screen, update, stances)
         return replace(
             state,
@@ -164,17 +169,25 @@ class Tracker:
             said=Said(update, tuple(stances), requested, is_answer),
         )
 
-    def _pointed_at(self, reference: Reference, screen: Screen, listed: Sequence[int]) -> Sequence[int]:
+    def _pointed_at(
+        self, reference: Reference, screen: Screen, listed: Sequence[int], says_more: bool
+    ) -> Sequence[int]:
         if reference.place is not None:
             return [listed[reference.place]] if -len(listed) <= reference.place < len(listed) else ()
         if reference.is_plural:
             return screen.focus if len(screen.focus) > 1 else screen.offer
         if reference.words and not self.matcher.catalog.is_of_works:
             lexicon = self.matcher.names.lexicon
-            shown = [item for item in (*screen.focus, *listed) if lexicon.having(reference.words)[item]]
+            shown = [
+                item
+                for item in (*screen.focus, *listed, *screen.earlier_offer)
+                if lexicon.having(reference.words)[item]
+            ]
             # What is not on show may still be named by a word or two of its title.
             titled = [] if reference.stance == Stance.REFUSED else lexicon.titled(reference.words)
-            return (shown or (titled if len(titled) == 1 or not screen.focus else []) or screen.focus)[:1]
+            # "The old one was loud, so a quiet one" turns down nothing of ours.
+            meant = () if reference.stance == Stance.REFUSED and says_more else screen.focus
+            return (shown or (titled if len(titled) == 1 or not screen.focus else []) or meant)[:1]
         return screen.focus[:1]
 
     def _search_after(
@@ -184,7 +197,7 @@ class Tracker:
         if update.withdraws:
             search = with_records_withdrawn(state, update.withdraws, self.matcher.catalog)
         elif is_new:
-            search = new_search(search, turn, update)
+            search = new_search(search, turn, update, not self.matcher.catalog.is_of_works)
         elif liked:
             search = moved_on(search, liked, self.matcher, tastes_too=True)
         compared = tuple(subjects) or (() if is_new else state.screen.offer or state.liked[-1:])

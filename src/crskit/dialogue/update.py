@@ -78,12 +78,16 @@ class Wish:
 
 @dataclass(frozen=True, slots=True)
 class Inquiry:
-    """One thing that is asked of an item: the `columns` that its `words` name, or that they only seem to mean."""
+    """One `question` about an item, with the `columns` that would answer it. A comparison has only those.
 
-    words: str
+    `named` are the columns that it has a word for, which it need not be about: "how long does a charge take?".
+    `words` are those of its subject.
+    """
+
+    question: str
     columns: tuple[str, ...] = ()
-    is_sure: bool = True
-    question: str = ""
+    named: tuple[str, ...] = ()
+    words: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,11 +132,13 @@ class Update:
     widens: It gives an alternative to an earlier wish: "or blue".
     sought: What is being looked for after it, as the reader is told with the next message.
     answer: The shop's own, to a question about the shop.
-    is_bare: It has no words but its spans', and so none that signal a change of subject.
+    asides: Its words outside the spans. With none, nothing signals a change of subject.
     is_terse: It has next to no words but its names, as the answer to a question has.
     is_open: A question that takes no yes or no.
     bare_number: The one number of a correction, if that has no unit.
     may_compare: It could be asking which of several items has more of something, if several are on offer.
+    may_ask: The reader's chance that it asks about the item on offer.
+    may_stay: The reader is unsure that it begins a new search.
     relatives: Columns in which the value of the item in question is wanted or refused: "the same author".
     listed_column: The column whose values it asks to be told.
     withdraws: The records of constraints that a page has taken away.
@@ -152,13 +158,15 @@ class Update:
     inquiries: tuple[Inquiry, ...] = ()
     count: int | None = None
     widens: bool = False
-    is_bare: bool = False
+    asides: frozenset[str] = frozenset()
     is_terse: bool = False
     sought: str = ""
     answer: str = ""
     is_open: bool = False
     bare_number: float | None = None
     may_compare: bool = False
+    may_ask: float = 0
+    may_stay: bool = False
     relatives: tuple[tuple[str, Stance], ...] = ()
     listed_column: str | None = None
     withdraws: tuple[dict[str, Any], ...] = ()
@@ -188,5 +196,9 @@ class Update:
     def unwanted(self) -> tuple[tuple[int, int], ...]:
         """The stretches of text that must not attract what they name."""
         spans = [(m.link.start, m.link.end, m.stance) for m in self.mentions]
-        spans += [(wish.start, wish.end, wish.stance) for wish in self.wishes if wish.text and not wish.facts]
+        spans += [
+            (wish.start, wish.end, wish.stance)
+            for wish in self.wishes
+            if wish.text and not wish.facts and wish.kind != Kind.ITEM
+        ]
         return tuple((start, end) for start, end, stance in spans if stance in (Stance.REFUSED, Stance.WITHDRAWN))

@@ -18,6 +18,7 @@ from .result import SORT, wish_records
 from .rivalry import (
     are_other_things,
     as_it_narrows,
+    go_together,
     nearest,
     only_narrow,
     rivals_of,
@@ -28,7 +29,8 @@ from .update import Comparison, Degree, Force, Update, Wish
 
 # "Recent" is this share of the catalogue, and so is "old".
 _END_SHARE = 0.25
-_MAX_WISHES = 24
+_MAX_WISHES, _FEW_WORDS = 24, 3
+_OF_THE_SPEAKER, _OF_ANOTHER = {"i", "me", "my", "myself", "us"}, {"his", "her", "him", "their"}
 # These say nothing of what is wanted, so they go with the thing that was sought before.
 _LIMITS = (*AUDIENCES, Kind.PRICE, Kind.SIZE, Kind.NUMBER)
 _LASTING_REFUSALS = (Role.KIND, Role.MAKER, Role.PERSON)
@@ -71,7 +73,14 @@ def begins_a_search(update: Update, state: State, matcher: Matcher) -> bool:
         if was_turned_away or any(matcher.names.lexicon.match(text).kind.max() == 1 for text in words):
             return True
     if update.intent == Intent.NEW_SEARCH:
-        if update.is_bare and wanted and not update.items and only_narrow(wanted, state.searched, matcher):
+        if (
+            update.may_stay
+            and state.search.wishes
+            and not update.items
+            and go_together(wanted, state.searched, matcher)
+        ):
+            return False
+        if wanted and not (update.asides or update.items) and only_narrow(wanted, state.searched, matcher):
             return False
         return bool(wanted or any(m.stance in FAVOURS for m in update.mentions))
     things = [wish for wish in wanted if wish.kind == Kind.THING and Mark.INSTEAD not in wish.marks]
@@ -79,7 +88,7 @@ def begins_a_search(update: Update, state: State, matcher: Matcher) -> bool:
     return bool(is_open and things and state.thing and are_other_things(state.thing, things[0], matcher))
 
 
-def new_search(old: Search, turn: int, update: Update) -> Search:
+def new_search(old: Search, turn: int, update: Update, are_goods: bool) -> Search:
     wanted = [wish for wish in update.stated if wish.stance in FAVOURS]
     earlier = [wish for wish in old.interrupted.wishes if wish.kind == Kind.THING] if old.interrupted else []
     if old.interrupted and any(_overlap(wish, thing) for wish in wanted for thing in earlier):
@@ -87,11 +96,20 @@ def new_search(old: Search, turn: int, update: Update) -> Search:
     kinds = {wish.kind for wish in wanted}
     keeps_the_thing = kinds <= set(_LIMITS) and not update.items
 
+    is_brief = len(update.asides) <= _FEW_WORDS and not update.asides & _OF_THE_SPEAKER
+
     def after(wish: Wish) -> Wish | None:
         if wish.kind == Kind.SIZE and kinds.intersection(AUDIENCES):
             return None
         if Mark.LASTING in wish.marks or (keeps_the_thing and wish.kind == Kind.THING):
             return _as_a_ceiling(wish)
+        if wish.kind == Kind.NAME and update.asides & _OF_ANOTHER and not (are_goods or Kind.NAME in kinds):
+            return wish
+        if wish.column == AUDIENCE and not kinds.intersection(AUDIENCES):
+            # The next thing is likely for the same person, and surely so if nothing else is said.
+            if keeps_the_thing or (is_brief and not are_goods):
+                return wish
+            return replace(wish, weakened=Force.HINT) if are_goods else None
         return _weakened(wish) if wish.stance == Stance.LIKED and wish.facts else None
 
     wishes = tuple(filter(None, map(after, old.wishes)))
@@ -238,6 +256,9 @@ def _without(wish: Wish, said: Wish) -> Wish | None:
                 if own & other and (is_refusal or wish.kind != Kind.THING) and (wish.kind or said.stance not in FAVOURS)
                 else wish
             )
+        if said.stance == Stance.REFUSED and wish.stance in FAVOURS and own < other:
+            # "Not a cuddly toy" still wants a toy.
+            return wish
         is_covered = own <= other or (said.stance == Stance.REFUSED and other <= own and wish.kind != Kind.THING)
         return None if own and other and is_covered and (wish.kind != Kind.THING or own == other) else wish
     facts = tuple(fact for fact in old.facts if fact.key not in _fact_keys([said]))

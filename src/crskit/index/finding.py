@@ -11,11 +11,13 @@ from .encoders import bundled_encoders
 from .knowledge import NEEDS, bundled_weights
 from .lexicon import SURE
 from .names import NameIndex
+from .terms import telling_terms
 from .vectors import SearchVectors
 
 # A checkpoint without vectors gets them when first searched, if that takes only seconds.
 _MAX_ITEMS_TO_EMBED_ON_DEMAND = 1000
 _CACHED_SCORES = 4_000_000
+_MAY_BE_ITS_KIND = 0.05
 
 
 class Part(StrEnum):
@@ -113,7 +115,11 @@ class Finder:
     def _absence(self, thing: str) -> float:
         """The chance that the catalogue has no such thing."""
         lexicon = self.names.lexicon
-        if not self.uses_words or lexicon.having(thing, in_names=True).any() or lexicon.is_a_synonym(thing):
+        is_one = lexicon.having(thing, in_names=True)
+        if " ".join(telling_terms(thing)) in lexicon.knowledge.goods:
+            # A laptop stand is no laptop.
+            is_one &= lexicon.match(thing).kind >= _MAY_BE_ITS_KIND
+        if not self.uses_words or is_one.any() or lexicon.is_a_synonym(thing):
             return 0.0
         logit = sum(self.weights["presence"][name] * value for name, value in self.evidence(thing).items())
         return float(np.exp(-np.logaddexp(0, logit)))

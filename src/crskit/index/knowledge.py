@@ -16,9 +16,10 @@ BUNDLED_KNOWLEDGE = BUNDLED / "search" / "knowledge.safetensors"
 BUNDLED_WEIGHTS = BUNDLED / "search" / "weights.json"
 # Whether a word of a title says what the thing is depends on the words at these distances from it.
 NEIGHBOURS = (-2, -1, 0, 1, 2)
-# Small networks. They move a need towards the goods that meet it, bring the wordings of a question together, and find
-# what a title's thing is.
-NEEDS, QUESTIONS, KINDS = "needs", "questions", "kinds"
+# Small networks. They move a need towards the goods that meet it, bring the wordings of a question together, bring a
+# question to its answer, and find what a title's thing is.
+NEEDS, QUESTIONS, ANSWERS, KINDS = "needs", "questions", "answers", "kinds"
+FILM_TRAITS, _NO_TRAIT, _SURELY_A_TRAIT = "film_traits", "none", 0.6
 # A title's thing seldom comes after one of these.
 _BREAKS = frozenset({PAUSE, STOP, "for", "with", "in", "by", "w", "to"})
 _MAX_BREAKS = 3
@@ -36,6 +37,11 @@ class Knowledge:
     def sorts(self) -> dict[str, str]:
         """For a shopper's phrase, those that a listing may have in its place, joined by bars. All are plain terms."""
         return dict(line.split("\t") for line in self.tensors["sorts"].tobytes().decode().splitlines())
+
+    @cached_property
+    def goods(self) -> frozenset[str]:
+        """The phrases that are known to name a sort of thing."""
+        return frozenset(other for others in self.sorts.values() for other in others.split("|"))
 
     def coded(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """The unit vectors of these known words, in int8 and with their scales."""
@@ -64,6 +70,13 @@ class Knowledge:
         starts = np.flatnonzero(np.diff(titles.texts, prepend=-1))
         return np.exp(logits - np.maximum.reduceat(logits, starts)[titles.texts])
 
+    def film_trait(self, words: str) -> str:
+        """The one that they ask for, if any. Its opposite begins with "not"."""
+        vector = bundled_encoders().search.embed_queries([words])[0]
+        logits = unpacked_rows(self.tensors, f"{FILM_TRAITS}.weight") @ vector + self.tensors[f"{FILM_TRAITS}.bias"]
+        trait = self.tensors[FILM_TRAITS].tobytes().decode().split("\n")[logits.argmax()]
+        return trait if trait != _NO_TRAIT and 1 / np.exp(logits - logits.max()).sum() > _SURELY_A_TRAIT else ""
+
     def moved(self, vectors: np.ndarray, adapter: str) -> np.ndarray:
         """The search encoder's vectors, after the small network of this name."""
         moved = vectors + self._run(adapter, vectors)
@@ -75,7 +88,7 @@ class Knowledge:
 
     @cached_property
     def _layers(self) -> dict[str, list[np.ndarray]]:
-        names = (name for name in (NEEDS, QUESTIONS, KINDS) if f"{name}.0.bias" in self.tensors)
+        names = (name for name in (NEEDS, QUESTIONS, ANSWERS, KINDS) if f"{name}.0.bias" in self.tensors)
         return {name: [unpacked_rows(self.tensors, f"{name}.{layer}.weight").T for layer in (0, 2)] for name in names}
 
 

@@ -8,6 +8,8 @@ import numpy as np
 from ..catalog.catalog import Fact
 from ..catalog.constraints import AUDIENCE, TITLE, Constraint
 from ..catalog.schema import Role
+from .age_ranges import stated_ages
+from .answering import Answerer
 from .hinting import Hints
 from .lexicon import SURE
 from .names import NameIndex
@@ -41,7 +43,7 @@ class Matcher:
 
     def __init__(self, names: NameIndex, guess: Guess = lambda _: None) -> None:
         self.names, self.catalog, self.offers, self._guess = names, names.catalog, names.catalog.offers, guess
-        self.hints = Hints(self.catalog)
+        self.hints, self.answerer = Hints(self.catalog), Answerer(names)
         self.of_offers = lru_cache(_CACHED_COLUMNS)(self._of_offers)
         self.chances = lru_cache(_CACHED_COLUMNS)(lambda c: self.catalog.best_of_offers(self.of_offers(c)))
         self._is_filled = lru_cache(_CACHED_COLUMNS)(lambda name: np.fromiter(map(bool, self.offers.facts[name]), bool))
@@ -56,7 +58,7 @@ class Matcher:
 
     def _of_offers(self, constraint: Constraint) -> np.ndarray:
         if constraint.column == AUDIENCE and constraint.ranges:
-            return self.catalog.for_offers(constraint.ranges[0].holds(self.hints.youngest)).astype(np.float32)
+            return self._suiting_an_age(constraint.ranges[0].high)
         if constraint.column == AUDIENCE and constraint.phrases:
             return self._suiting(constraint.phrases[0])
         if constraint.column == TITLE and constraint.ranges:
@@ -80,6 +82,20 @@ class Matcher:
             if constraint.column in self.offers.facts:
                 chances[self.catalog.for_offers(lexicon.having(phrase)) & ~self._is_filled(constraint.column)] = 1
         return chances
+
+    @cached_property
+    def ages(self) -> np.ndarray | None:
+        """The youngest and the oldest that each offer suits. A work of which nothing is known suits no child."""
+        if self.catalog.hints:
+            return np.stack([self.catalog.for_offers(self.hints.youngest), np.full(len(self.offers), np.inf)])
+        return stated_ages(self.offers)
+
+    def _suiting_an_age(self, age: float) -> np.ndarray:
+        youngest, oldest = self.ages if self.ages is not None else np.full((2, len(self.offers)), np.nan)
+        # A rattle is marked "0+", and is no toy for a child of eight.
+        is_outgrown = np.isinf(oldest) & (youngest < age / 3) & (not self.catalog.is_of_works)
+        suits = np.where(is_outgrown, _CHANCE_FOR_ANYBODY, 1) * ((youngest <= age) & (age <= oldest))
+        return np.where(np.isnan(youngest), _CHANCE_FOR_ANYBODY, suits).astype(np.float32)
 
     @cached_property
     def _audiences(self) -> dict[str, np.ndarray]:

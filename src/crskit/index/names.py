@@ -208,7 +208,8 @@ class NameIndex:
             item = entry if entry >= 0 else ~entry
             weights[item] = self.priority[item] * (1 if entry >= 0 else _SHORT_FORM_WEIGHT)
             # People who mark a title often pick an obscure namesake by mistake.
-            weights[item] *= _OF_A_WELL_KNOWN_ITEM if self.catalog.ids[item] in self.catalog.hints else 1
+            hint = self.catalog.hints.get(self.catalog.ids[item])
+            weights[item] *= _OF_A_WELL_KNOWN_ITEM if hint and hint["is_well_known"] else 1
         if year is not None:
             distance = {item: abs(self.catalog.year_array[item] - year) for item in weights}
             exact = {item: weight for item, weight in weights.items() if distance[item] == 0}

@@ -79,6 +79,7 @@ class Ranker:
             state, allowed = context.state, np.ones(len(catalog), dtype=bool)
             excluded = _excluded(state, exclude_mentioned)
             allowed[[*excluded, *(twin for item in excluded for twin in self._same_work.get(item, ()))]] = False
+            allowed[list(state.requested)] = True
             selection = select(state, self.matcher, self.finder, permitted & catalog.for_offers(allowed))
             if selection.set_aside and state.said and any(wish.constraint for wish in state.said.update.stated):
                 # Before a new condition is given up on, what was passed over gets another look.

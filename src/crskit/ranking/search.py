@@ -25,7 +25,7 @@ _OF_EACH_ITEM, _BESIDE_PRAISE = 0.35, 2.0
 _BEND, _BELOW_THE_BEND, _ABOVE_THE_BEND, _CLOSE = 2.5, 0.25, 0.8, 2.0
 _OF_A_HINT, _OF_THE_TAGS, _OF_A_WHOLE_TAG = 4.0, 0.4, 1.5
 # An item goes down from the first likeness to a refused description, and by the full penalty from the second.
-_AVOIDED_FROM, _AVOIDED_FULLY, _PENALTY = 1.3, 2.3, 5.0
+_AVOIDED_FROM, _AVOIDED_FULLY, _PENALTY = 1.3, 2.3, 3.5
 _MAX_QUOTED_WORDS, _OF_A_PASSAGE = 18, 0.4
 
 
@@ -36,7 +36,13 @@ def words_of(wish: Wish) -> Words:
 def query_of(state: State) -> Query:
     """A word that became a filter still counts. What is refused favours the items that say they are free of it."""
     lacking = (Words(wish.text, Part.LACKING) for wish in state.having(Force.REFUSAL) if wish.text)
-    return (*map(words_of, state.searched), *lacking)
+    # A description that refines a search for a thing is a quality of it.
+    since = state.thing.turn if state.thing else np.inf
+    wanted = (
+        Words(w.text, Part.QUALITY) if w.kind == Kind.DESCRIPTION and w.turn > since else words_of(w)
+        for w in state.searched
+    )
+    return (*wanted, *lacking)
 
 
 def description_of(state: State) -> str:
@@ -65,7 +71,9 @@ class SearchScorer:
             self.encoder.embed_queries(texts)
         for state in states:
             terms = [
-                term for term in (self._wanted(state), *map(self._avoided, state.search.wishes)) if term is not None
+                term
+                for term in (self._wanted(state), *(self._avoided(wish, state) for wish in state.search.wishes))
+                if term is not None
             ]
             yield np.array(terms, np.float32).sum(axis=0) if terms else None
 
@@ -77,7 +85,7 @@ class SearchScorer:
             return None
         # The more items are named since the search began, the less its words add. Earlier likes only break ties.
         named = {mention.link.item for turn, mention in state.mentions if turn >= state.search.turn}
-        named = named.difference(state.own_offers, state.disliked)
+        named = named.difference(state.own_offers.difference(state.liked), state.disliked)
         wishes = [wish for wish in state.searched if wish.kind and not wish.constraint]
         is_asked = any(wish.stance == Stance.WANTED and wish.kind != Kind.ITEM for wish in wishes)
         weight = 1.0
@@ -96,14 +104,21 @@ class SearchScorer:
                 scores[hints.tagged(wish.text)] += weight * _OF_A_WHOLE_TAG
         return scores
 
-    def _avoided(self, wish: Wish) -> np.ndarray | None:
+    def _avoided(self, wish: Wish, state: State) -> np.ndarray | None:
         """What has the very words is not selected at all. This is for what only means the same."""
         if wish.force != Force.REFUSAL or wish.constraint:
             return None
         lexicon = self.finder.names.lexicon
         if self.finder.uses_words and lexicon.match(wish.text).anywhere.any():
             return -np.where(lexicon.having(wish.text, is_lacking=True), 0, lexicon.match(wish.text).anywhere)
-        return np.interp(self.finder.likeness(wish.text), [_AVOIDED_FROM, _AVOIDED_FULLY], [0, -_PENALTY])
+        if self.matcher.hints.with_trait(wish.text) is not None or self.matcher.hints.named(wish.text):
+            return None
+        likeness = self.finder.likeness(wish.text)
+        if sought := self._sentence(state):
+            # Every sports film is somewhat like football. Only what goes beyond that counts.
+            wanted = self.finder.likeness(sought)
+            likeness = likeness - max(0, np.mean(likeness * wanted)) * wanted
+        return np.interp(likeness, [_AVOIDED_FROM, _AVOIDED_FULLY], [0, -_PENALTY])
 
     def reasons(self, state: State, item: int) -> Iterator[Reason]:
         """The item's own words on the latest wish that its title does not already answer."""

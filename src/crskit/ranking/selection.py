@@ -48,6 +48,8 @@ def select(state: State, matcher: Matcher, finder: Finder, allowed: np.ndarray) 
     for wish in state.having(Force.REQUEST):
         if wish.constraint:
             masks[wish], kept[wish] = matcher.of_offers(wish.constraint) > LIKELY, matcher.may_meet(wish.constraint)
+        elif wish.kind not in (None, Kind.ITEM) and (having := matcher.hints.with_trait(wish.text)) is not None:
+            masks[wish] = kept[wish] = catalog.for_offers(having)
         elif wish is state.thing and finder.uses_words and not wish.is_absent:
             masks[wish], kept[wish] = map(catalog.for_offers, _being(wish, finder))
 
@@ -97,7 +99,9 @@ def _refused(wish: Wish, matcher: Matcher, finder: Finder) -> np.ndarray:
     if wish.constraint:
         return matcher.of_offers(wish.constraint) > UNLIKELY
     if (hinted := matcher.hints.named(wish.text)) or not finder.uses_words:
-        return np.isin(matcher.catalog.owners, hinted + matcher.hints.tagged(wish.text))
+        has = np.isin(np.arange(len(matcher.catalog)), hinted + matcher.hints.tagged(wish.text))
+        having = None if hinted else matcher.hints.with_trait(wish.text)
+        return matcher.catalog.for_offers(has if having is None else has | having)
     lexicon = matcher.names.lexicon
     # A description may name a rival's brand, or a thing that the item goes with.
     by_name = wish.kind in (Kind.NAME, Kind.ITEM, Kind.THING) and lexicon.having(wish.text, in_names=True).any()

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from ..catalog.schema import Role
 from ..catalog.text import join_names, name_key
 from ..dialogue.action import Reason
 from ..dialogue.state import State
@@ -46,12 +47,16 @@ class SharedFactScorer:
     def reasons(self, state: State, item: int) -> Iterator[Reason]:
         """The liked item with which it shares the rarest fact."""
         catalog = self.catalog
+        # Two coats are both coats, which goes without saying.
+        telling = [
+            n for n in catalog.facts if n not in catalog.flags and (catalog.is_of_works or catalog.role(n) != Role.KIND)
+        ]
         shared = sorted(
             (len(catalog.holders[key][name]), value, liked)
             for liked in state.liked[-LATEST_LIKED:]
             for name, column in catalog.facts.items()
             for value in column[item]
-            if liked != item and name not in catalog.flags and value in column[liked] and (key := name_key(value))
+            if liked != item and name in telling and value in column[liked] and (key := name_key(value))
         )
         if shared and shared[0][0] < _MAX_SHARE_OF_A_TELLING_FACT * len(catalog):
             values = dict.fromkeys(value for _, value, liked in shared if liked == shared[0][2])

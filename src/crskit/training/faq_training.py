@@ -18,10 +18,18 @@ from .word_training import new_adapter
 _HIDDEN_SIZE, _EPOCHS, _DROPOUT, _SHARPNESS = 256, 30, 0.3, 20
 
 
+def _pages(folder: Path) -> list[list[list[str]]]:
+    pages = (page for file in sorted(folder.glob("*.tsv")) for page in file.read_text("utf-8").split("\n\n"))
+    return [[line.split("\t") for line in page.strip().splitlines()] for page in pages]
+
+
+def faq_wordings(folder: Path) -> list[str]:
+    return [row[2].partition("|")[0] for rows in _pages(folder) for row in rows]
+
+
 def _shops(folder: Path) -> Iterator[tuple[torch.Tensor, torch.Tensor, torch.Tensor]]:
     """The vectors of each one's entries and of its customers' wordings, and the entry that each wording asks for."""
-    for page in (page for file in sorted(folder.glob("*.tsv")) for page in file.read_text("utf-8").split("\n\n")):
-        rows = [line.split("\t") for line in page.strip().splitlines()]
+    for rows in _pages(folder):
         asked = [(text, number) for number, row in enumerate(rows) for text in row[2].split("|")]
         yield (
             torch.from_numpy(entry_vectors({question: answer for question, answer, _ in rows})),

@@ -17,7 +17,8 @@ from ..assistant import Assistant
 from ..catalog.catalog import Catalog
 from ..checkpoint.atomic import replacing
 from ..checkpoint.reports import Report
-from ..datasets.goods import Good
+from ..datasets.goods import Good, load_sorts
+from ..datasets.listings import HELD_OUT, load_listings
 from ..dialogue.messages import USER, Message
 from ..dialogue.options import Options
 from ..evaluation.talks import Talk
@@ -25,7 +26,9 @@ from ..index.finding import Finder, Query
 from ..index.index import Index
 from ..index.knowledge import BUNDLED_KNOWLEDGE, BUNDLED_WEIGHTS, Knowledge
 from ..ranking.search import query_of
-from .faq_training import question_weights
+from .answer_training import answer_weights
+from .faq_training import faq_wordings, question_weights
+from .trait_training import trait_weights
 from .word_training import goods_scores, kind_weights, need_weights, sorts_table, unmarked, word_vectors
 
 _ONE_IN = 10
@@ -63,19 +66,20 @@ _PRESENCE_PRIOR = {
 }
 
 
-def train_knowledge(
-    goods: Sequence[Good], sorts: Sequence[tuple[str, Sequence[str]]], faqs: Path, data: Path
-) -> Report:
+def train_knowledge(goods: Sequence[Good], corpus: Path, data: Path) -> Report:
     """`data` holds Shopify's taxonomy and ESCI's queries. A tenth of the goods is held out."""
     torch.manual_seed(0)
     taxonomy = [line for name in ("categories", "attributes") for line in _lines(data / f"taxonomy-{name}.tsv.gz")]
     known = [good for number, good in enumerate(goods) if number % _ONE_IN]
     tensors = word_vectors(goods, (cell for line in taxonomy for cell in line.split("\t")[1:]))
-    tensors |= sorts_table(sorts, goods)
+    tensors |= sorts_table(load_sorts(corpus / "goods" / "sorts"), goods)
     categories = {line.split("\t")[1].rpartition(" > ")[2] for line in _lines(data / "taxonomy-categories.tsv.gz")}
     tensors |= kind_weights(known, sorted(categories), Knowledge(tensors))
     tensors |= need_weights(known, _lines(data / "esci-queries.txt.gz")[::4])
-    tensors |= question_weights(faqs)
+    tensors |= question_weights(corpus / "faqs")
+    listings = load_listings(*sorted(file for file in corpus.glob("listings/*.txt") if file.name != HELD_OUT))
+    tensors |= answer_weights(listings, faq_wordings(corpus / "faqs"))
+    tensors |= trait_weights(corpus / "films" / "wordings.tsv")
     with replacing(BUNDLED_KNOWLEDGE) as unfinished:
         unfinished.write_bytes(save(tensors))
     return {"Kinds of goods kept out of training": goods_scores(goods[::_ONE_IN], Knowledge(tensors))}

@@ -6,28 +6,20 @@ from functools import cached_property
 
 import numpy as np
 
-from ..catalog.catalog import Catalog
-from ..catalog.meanings import MEANINGS, ROLES, meanings_of
-from ..catalog.schema import TEXT_COLUMN
+from ..catalog.meanings import ROLES, meanings_of
 from ..catalog.text import COMMON_WORDS, content_words, spoken_relation
 from ..catalog.units import unit_of
+from ..index.answering import Answerer
+from ..index.encoders import bundled_encoders
 from .adjectives import adjectives, own_sign
-from .reader import Reader
 
-_MIN_LIKENESS, _MIN_LETTERS_TO_SHORTEN = 0.5, 5
+_MIN_LETTERS_TO_SHORTEN = 5
 
 
 class ColumnFinder:
-    def __init__(self, catalog: Catalog, reader: Reader, relations: Sequence[str]) -> None:
-        """`relations` are those that a model can guess, though the catalogue may not hold them."""
-        names = [*catalog.facts, *relations, *catalog.number_columns, *catalog.dates, *catalog.links, TEXT_COLUMN]
-        self.catalog, self.reader, self.columns = catalog, reader, list(dict.fromkeys(names))
-        self._phrases: dict[str, tuple[str, ...]] = {}
-        for meaning in MEANINGS:
-            columns = tuple(column for column in self.columns if meaning in meanings_of(column, catalog))
-            # Where two meanings share a phrase, the one that the catalogue has a column for keeps it.
-            self._phrases |= {ask: self._phrases.get(ask) or columns for ask in meaning.asks.split(", ")}
-        self._phrases |= {spoken_relation(column): (column,) for column in self.columns}
+    def __init__(self, answerer: Answerer) -> None:
+        self.answerer, self.columns = answerer, list(answerer.columns)
+        self.catalog = catalog = answerer.catalog
         self._cues = {}
         for column in self.columns:
             # A yes/no column goes by its whole name: "performance fabric" is not the fabric.
@@ -38,10 +30,6 @@ class ColumnFinder:
                 if meaning.words and column not in catalog.flags
             ]:
                 self._cues[column] = re.compile(rf"\b(?:{'|'.join(cues)})\b")
-
-    @cached_property
-    def _vectors(self) -> np.ndarray:
-        return self.reader.encoder.embed_queries(list(self._phrases))
 
     def words_for(self, column: str, text: str, start: int, end: int) -> list[tuple[int, int]]:
         """Where, within this stretch, the text speaks of the column."""
@@ -64,7 +52,7 @@ class ColumnFinder:
 
     def likeness(self, words: str, columns: Sequence[str]) -> np.ndarray:
         """The cosine of these words with each column's name."""
-        vectors = self.reader.encoder.embed_queries([words, *map(spoken_relation, columns)])
+        vectors = bundled_encoders().search.embed_queries([words, *map(spoken_relation, columns)])
         return vectors[1:] @ vectors[0]
 
     def measured_by(self, words: str) -> tuple[str, ...]:
@@ -77,12 +65,9 @@ class ColumnFinder:
             or unit_of(self.catalog.units.get(name, "")) in units
         )
 
-    def meant_by(self, *wordings: str) -> tuple[str, ...]:
-        """By the first wording's own words, or else by the meaning that any of them is nearest to."""
-        if named := self.named_in(wordings[0]):
-            return named
-        likeness = (self._vectors @ self.reader.encoder.embed_queries(wordings).T).max(axis=1)
-        return list(self._phrases.values())[likeness.argmax()] if likeness.max() > _MIN_LIKENESS else ()
+    def meant_by(self, words: str) -> tuple[str, ...]:
+        """By their own words, or else by their meaning."""
+        return self.named_in(words) or self.answerer.columns_for(words)
 
 
 def _shortens(short: str, word: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from ..catalog.meanings import DIRECTOR
 from ..catalog.schema import Role
 from ..dialogue.labels import QUESTIONS, Intent, Stance
 from ..dialogue.update import Update
@@ -19,6 +20,8 @@ _RANGE_OF = re.compile(
 
 def with_columns_in_context(tagged: TaggedText, update: Update, finder: ColumnFinder) -> Update:
     text, facts = lower_case(tagged.text), [name for name in finder.catalog.facts if name not in finder.catalog.flags]
+    # A model's hints know who directed a work.
+    facts = facts or [name for name in finder.columns if DIRECTOR.fits(name) and finder.catalog.hints]
 
     def named(word: str) -> str | None:
         return next((name for name in finder.named_in(word) if name in facts), None)

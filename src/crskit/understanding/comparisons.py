@@ -48,6 +48,11 @@ def comparisons(
         sign, reached = sign_of(adjective, column, catalog), end
         picks = text.endswith("the ", 0, start) and bool(_ONE.match(text, end)) and adjective.degree != Degree.POSITIVE
         yield start, end, Comparison(column, -sign if is_reversed else sign, adjective.degree, picks)
+    for span in tagged.spans if catalog.price_column and not numbers and not reached else ():
+        # A limit with no figure and no adjective is a complaint: "more than I wanted to spend".
+        is_a_limit = span.kind == Kind.ORDER and span.stance in (Stance.WANTED, Stance.REFUSED)
+        if is_a_limit and (column := catalog.price_column or "") in columns.meant_by(text[span.start :]):
+            yield span.start, span.end, Comparison(column, -1, Degree.COMPARATIVE)
 
 
 def _bounds_a_number(adjective: Adjective, text: str, numbers: Stretches) -> bool:

@@ -26,8 +26,9 @@ from ..index.lexicon import SURE
 from ..index.linking import Link, Linker, between, with_links_as
 from ..index.matching import Matcher
 from ..index.phrases import WORD
+from .ages import age_wishes
 from .amounts import amounts
-from .bounds import lower_case
+from .bounds import lower_case, words_before
 from .column_finder import ColumnFinder
 from .columns_in_context import with_columns_in_context
 from .comparisons import comparisons
@@ -50,7 +51,7 @@ _MAY_BE_OF_THE_SHOP = (Intent.ASK_SHOP, Intent.OFF_TOPIC, Intent.ABOUT_YOU)
 _POLITE = {"please", "pls", "plz"}
 _MAX_OTHER_WORDS, _WORDS_OF_A_TITLE = 2, 5
 # The cosine with some item's description from which a message is about the catalogue after all.
-_VERY_LIKE, _LIKE_SOME_GOODS = 0.52, 0.4
+_VERY_LIKE, _LIKE_SOME_GOODS = 0.52, 0.36
 
 Stretch = TypeVar("Stretch", Link, Wish, Reference)
 
@@ -64,15 +65,15 @@ class Interpreter:
         """With no `finder`, the items' vectors are not consulted."""
         names = linker.names
         self.linker, self.reader, self.catalog = linker, reader, names.catalog
-        self.finder = finder or Finder(names, None, may_embed=False)
-        self.columns = ColumnFinder(self.catalog, reader, list(dict.fromkeys(f.relation for f in names.fact_sizes)))
+        matcher, self.finder = matcher or Matcher(names), finder or Finder(names, None, may_embed=False)
+        self.columns = ColumnFinder(matcher.answerer)
         nouns = [
             self.catalog.noun,
             *(spoken_relation(name) for name in self.columns.columns if name not in self.catalog.flags),
         ]
         self._fillers = FUNCTION_WORDS | {*nouns, *map(plural, nouns), *self.catalog.terms}
         self.quantities, self.faq = Quantities(names, self.columns), Faq(self.catalog.site.get("faq", {}))
-        self.spans = SpanReader(matcher or Matcher(names), self.finder, self.columns, self._fillers)
+        self.spans = SpanReader(matcher, self.finder, self.columns, self._fillers)
         self._read_prompts = BatchCache(self._updates, _CACHED_MESSAGES)
         # A message that comes again gives the very same update, by which the tracker knows a conversation again.
         self._read_reply, self._read_answer = (
@@ -175,10 +176,10 @@ class Interpreter:
         )
         answer = "" if is_shopping else self.faq.answer(tagged.text, intent in _MAY_BE_OF_THE_SHOP)
         if answer or intent == Intent.ASK_SHOP:
-            return Update(tagged.text, intent=Intent.ASK_SHOP, answer=answer)
+            return Update(tagged.text, intent=Intent.ASK_SHOP, answer=answer, may_ask=0 if answer else tagged.may_ask)
         if intent == Intent.OFF_TOPIC and self._is_about_the_items(tagged):
             whole = Wish(Stance.WANTED, tagged.text, Kind.DESCRIPTION, end=len(text))
-            return Update(tagged.text, intent=Intent.NEW_SEARCH, wishes=(whole,))
+            return Update(tagged.text, intent=Intent.NEW_SEARCH, wishes=(whole,), may_ask=tagged.may_ask)
         other_words = [word for piece in between(text, links) for word in WORD.findall(piece)]
         mentions = [Mention(link, tagged.stance(link.start, link.end)) for link in links]
         if links and set(other_words) <= _POLITE and intent not in QUESTIONS:
@@ -188,6 +189,7 @@ class Interpreter:
         references, mentions = find_references(tagged, mentions)
         wishes, orders = self._wishes(tagged, mentions)
         marked = [(span.start, span.end) for span in tagged.spans]
+        asides = (word[0] for word in WORD.finditer(text) if not overlaps(*word.span(), marked))
         update = Update(
             tagged.text,
             intent=intent,
@@ -198,15 +200,17 @@ class Interpreter:
             count=_count(tagged),
             bare_number=_bare_number(tagged),
             may_compare=tagged.may_compare,
+            may_ask=tagged.may_ask,
+            may_stay=tagged.may_stay,
+            asides=frozenset(asides),
             widens=other_words[:1] == ["or"] and not any(Mark.INSTEAD in wish.marks for wish in wishes),
-            is_bare=all(overlaps(*word.span(), marked) for word in WORD.finditer(text)),
             is_terse=sum(word not in FUNCTION_WORDS for word in other_words) <= 1
             and len(other_words) <= _MAX_OTHER_WORDS + len(links),
         )
         asks_a_field = any(span.kind == Kind.FIELD and span.stance != Stance.WITHDRAWN for span in tagged.spans)
         update = with_columns_in_context(tagged, with_settled_intent(update, asks_a_field), self.columns)
         if update.intent == Intent.OFF_TOPIC:
-            return Update(tagged.text, intent=Intent.OFF_TOPIC, is_terse=update.is_terse)
+            return Update(tagged.text, intent=Intent.OFF_TOPIC, is_terse=update.is_terse, may_ask=tagged.may_ask)
         return with_inquiries(tagged, update, self.columns) if update.intent in QUESTIONS else update
 
     def _is_about_the_items(self, tagged: TaggedText) -> bool:
@@ -227,6 +231,12 @@ class Interpreter:
         wishes = list(value_wishes(tagged, mentions, names, self._fillers))
         titles = [(m.link.start, m.link.end) for m in mentions if not m.link.fact]
         taken = titles + [(wish.start, wish.end) for wish in wishes if not wish.weakened]
+        needs = [(span.start, span.end) for span in tagged.spans if span.kind == Kind.DESCRIPTION]
+        # In a plot, an age is a character's.
+        elsewhere = titles + needs if self.catalog.is_of_works else titles
+        ages = list(age_wishes(tagged, elsewhere)) if self.spans.matcher.ages is not None else []
+        wishes = [w for w in wishes if not any(overlaps(w.start, w.end, [(a.start, a.end)]) for a in ages)]
+        taken += [(wish.start, wish.end) for wish in ages if not overlaps(wish.start, wish.end, needs)]
         numbers = list(year_wishes(tagged, taken)) if has_years else []
         numbers += self.quantities.wishes(tagged, [*taken, *((wish.start, wish.end) for wish in numbers)])
         stated = [(wish.start, wish.end) for wish in numbers]
@@ -243,7 +253,8 @@ class Interpreter:
         if any(wish.kind == Kind.PRICE for wish in numbers):
             # Beside a figure, "we have collected" only says that it is money.
             wishes = [wish for wish in wishes if wish.kind != Kind.PRICE or wish.stance not in FAVOURS]
-        wishes += [*merged(numbers), *self._named(tagged, mentions)]
+        wishes = [wish for wish in wishes if not (ages and wish.kind == Kind.CHILD)]
+        wishes += [*ages, *merged(numbers), *self._named(tagged, mentions)]
         is_all = not (orders or titles or any(w.stance != Stance.NEUTRAL and not w.weakened for w in wishes))
         return [*wishes, *filter(None, [self.spans.background(tagged, taken, titles, is_all)])], orders
 
@@ -253,6 +264,8 @@ class Interpreter:
             words = tagged.text[link.start : link.end]
             is_series = sum(entry < 0 for entry in self.linker.names.titles.get(name_key(words), ())) > 1
             is_series = is_series or bool(self.spans.matcher.hints.named(words))
+            if stance == Stance.SEEN and "all" in WORD.findall(words_before(tagged, link.start)):
+                stance = Stance.REFUSED
             if (stance == Stance.REFUSED and is_series) or (stance == Stance.WANTED and not self.catalog.is_of_works):
                 yield Wish(stance, words, Kind.ITEM, start=link.start, end=link.end)
 

@@ -72,7 +72,9 @@ class Quantities:
         if not column or (stated := typed if column == TITLE else self._in_unit(amount, column)) is None:
             return None
         plain = self._in_plain_words(before, column)
-        span, is_refused = bounded(stated, plain, after, _AROUND * stated.high, stance == Stance.REFUSED)
+        span, is_refused = bounded(
+            stated, plain, after, _AROUND * stated.high * (stated.low == stated.high), stance == Stance.REFUSED
+        )
         if span == stated and span.low == span.high and not is_refused:
             span = self._as_meant(column, span.low)
         if column == catalog.price_column and span.high <= 0 and span.is_high_open:

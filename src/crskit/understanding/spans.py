@@ -6,16 +6,17 @@ from dataclasses import replace
 import numpy as np
 
 from ..catalog.catalog import Fact
-from ..catalog.constraints import AUDIENCE, Constraint, Range
+from ..catalog.constraints import AUDIENCE, Constraint
 from ..catalog.text import COMMON_WORDS, content_words, name_key, spoken_relation
 from ..dialogue.labels import AUDIENCES, FAVOURS, QUESTIONS, REQUESTS, Intent, Kind, Stance
-from ..dialogue.update import Wish
+from ..dialogue.update import Force, Wish
 from ..index.finding import Finder
 from ..index.lexicon import SURE
 from ..index.matching import CHILDREN, MEN, WOMEN, Matcher
 from ..index.phrases import WORD
 from ..index.terms import telling_terms
 from .adjectives import adjectives
+from .ages import age_wish
 from .amounts import DIMENSIONS
 from .bounds import IN_EXCESS, is_in_excess
 from .column_finder import ColumnFinder
@@ -25,7 +26,9 @@ from .tagged import Span, Stretches, TaggedText, overlaps
 _AUDIENCES = dict(zip(AUDIENCES, (MEN, WOMEN, CHILDREN), strict=True))
 _LIMITS = (Kind.PRICE, Kind.NUMBER, Kind.ORDER)
 _POINTING, _NAMES = (Kind.REFERENCE, Kind.COUNT), (Kind.ITEM, Kind.NAME)
-_LEAST_AGE, _CHILDS_AGE, _TEENAGE = 4, 7, 13
+_CHILDS_AGE, _TEENAGE = 7, 13
+_WORDED, _FAINTLY_MARKED = (Kind.THING, Kind.VALUE, Kind.DESCRIPTION), 0.1
+_WORDS_AFTER_A_PERSON, _WORKS_OF_A_SUBJECT = 3, 10
 _FAINT, _FAINT_NAME = 0.3, 0.5
 _SIZE_LETTERS = {"extra": "x", "small": "s", "medium": "m", "large": "l"}
 # From this chance, a thing is said to be absent, and the nearest is shown.
@@ -59,6 +62,8 @@ class SpanReader:
         wish = Wish(span.stance, text, span.kind, None, span.start, span.end, span.marks, may_withdraw)
         if span.stance == Stance.WITHDRAWN:
             return self._lifting(wish)
+        if span.stance == Stance.SEEN and span.kind == Kind.ITEM and self.matcher.hints.named(text):
+            return replace(wish, stance=Stance.REFUSED)
         if span.kind in _LIMITS and DIMENSIONS.search(text):
             return replace(wish, kind=Kind.VALUE)
         is_a_quality = span.kind in (Kind.ORDER, Kind.VALUE) or (span.kind == Kind.DESCRIPTION and len(rest) == 1)
@@ -66,11 +71,18 @@ class SpanReader:
             quality = " ".join(word for word in rest if word.lower() not in IN_EXCESS)
             return replace(wish, text=quality, stance=Stance.REFUSED, kind=Kind.VALUE) if quality else None
         if span.kind in AUDIENCES:
+            # "A woman in the lead" is not who will watch.
+            phrase = " ".join(tagged.text[span.start :].split()[: len(rest) + _WORDS_AFTER_A_PERSON])
+            if self.matcher.hints.with_trait(phrase) is not None and span.kind == Kind.WOMAN:
+                return replace(wish, text=phrase, kind=Kind.DESCRIPTION)
             if self._is_an_age_of_goods(wish):
                 return replace(wish, kind=Kind.VALUE)
             # "My son" may be a grown man.
             is_doubted = span.kind == Kind.CHILD and tagged.share(span.start, span.end, span.kind) < _SURE_OF_ITS_KIND
-            return None if is_doubted else self._for_whom(wish)
+            found = self._for_whom(wish)
+            return (
+                found if not is_doubted else replace(found, weakened=Force.HINT) if found and found.constraint else None
+            )
         if span.kind == Kind.SIZE and (constraint := self._size(text)):
             return replace(wish, text="", constraint=constraint)
         if span.kind == Kind.FIELD or (
@@ -96,13 +108,19 @@ class SpanReader:
         kinds = _NAMES if span.kind in _NAMES else (span.kind,)
         is_doubted = tagged.share(span.start, span.end, *kinds) < _SURE_OF_ITS_KIND
         is_doubted = is_doubted and not (self.catalog.is_of_works and (is_asked_about or span.stance == Stance.LIKED))
-        if span.stance == Stance.WANTED and text.islower() and self.matcher.hints.tagged(text):
-            return replace(wish, kind=Kind.DESCRIPTION)
+        if span.stance in FAVOURS and self._is_a_subject(text, is_first=not span.start):
+            return replace(wish, kind=Kind.DESCRIPTION, stance=Stance.WANTED)
         return (
             replace(wish, kind=Kind.DESCRIPTION)
             if is_doubted and span.kind not in _LIMITS
             else replace(wish, is_absent=True)
         )
+
+    def _is_a_subject(self, text: str, is_first: bool) -> bool:
+        """What looks like an unknown title may be what works are about: "prisoners of war", "World War 2"."""
+        words = [term for term in telling_terms(text) if term.isalpha()]
+        tagged = self.matcher.hints.tagged(" ".join(words))
+        return bool(tagged) and (text[is_first:].islower() or (len(words) > 1 and len(tagged) >= _WORKS_OF_A_SUBJECT))
 
     def _kind_of_a_thing(self, text: str, intent: Intent) -> Kind:
         """Words that only this catalogue has are a name. In a refinement, what no item is only describes."""
@@ -156,8 +174,7 @@ class SpanReader:
         audience = _AUDIENCES[wish.kind or Kind.CHILD]
         if audience == CHILDREN and self.catalog.hints and wish.stance in (*FAVOURS, Stance.NEUTRAL):
             age = whole_number(wish.text.lower()) or (_TEENAGE if "teen" in wish.text.lower() else _CHILDS_AGE)
-            suiting = Constraint(AUDIENCE, ranges=(Range(high=max(age, _LEAST_AGE)),))
-            return replace(wish, text="for kids" if age < _TEENAGE else "for teenagers", constraint=suiting)
+            return age_wish(age, wish.stance, wish.start, wish.end)
         if wish.stance not in FAVOURS:
             return None
         if self.matcher.has_audience(audience):
@@ -228,8 +245,13 @@ class SpanReader:
             *taken,
             *((s.start, s.end) for s in tagged.spans if s.stance != Stance.NEUTRAL or s.kind in _POINTING),
         ]
-        words = [word[0] for word in WORD.finditer(tagged.text) if not overlaps(*word.span(), covered)]
-        telling = [w for w in words if (key := name_key(w)) not in COMMON_WORDS and key not in self.fillers]
+        rest = [word for word in WORD.finditer(tagged.text) if not overlaps(*word.span(), covered)]
+        # Where nothing else is asked for, even common words count if the reader nearly marked them.
+        faint = [word[0] for word in rest if is_all and tagged.share(*word.span(), *_WORDED) > _FAINTLY_MARKED]
+        words = [word[0] for word in rest]
+        telling = [
+            w for w in words if (w in faint or name_key(w) not in COMMON_WORDS) and name_key(w) not in self.fillers
+        ]
         if tagged.intent not in REQUESTS or not telling:
             return None
         text = " ".join(telling[-_MAX_BACKGROUND_WORDS:])
@@ -241,7 +263,7 @@ class SpanReader:
         # A work's title says little of what it is about.
         unsaid += titles if self.catalog.is_of_works else ()
         said = [word[0] for word in WORD.finditer(tagged.text) if not overlaps(*word.span(), unsaid)]
-        is_need = is_all and len(telling) >= _MIN_TELLING_WORDS
+        is_need = is_all and (len(telling) >= _MIN_TELLING_WORDS or bool({*faint} & {*telling}))
         if self.finder.uses_words:
             lexicon = self.names.lexicon
             is_short = len(said) <= _WORDS_OF_A_QUERY
@@ -249,10 +271,9 @@ class SpanReader:
             if is_a_keyword and not self._is_any(text) and lexicon.having(text, not (is_short and is_all)).any():
                 # In a few words, nothing is said in passing.
                 return Wish(Stance.WANTED, text, Kind.VALUE, end=len(tagged.text))
-            is_found = is_all and (
+            is_need = is_all and (
                 lexicon.match(text).anywhere.max() > 0.5 or self.finder.cosines(text, True).max() > _NEAR
             )
-            is_need = is_found and not self._is_any(text)
-        if is_need:
+        if is_need and not self._is_any(text):
             return Wish(Stance.WANTED, " ".join(words), Kind.DESCRIPTION, end=len(tagged.text))
         return Wish(Stance.WANTED, " ".join(said), None, end=len(tagged.text))

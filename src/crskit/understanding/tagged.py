@@ -27,6 +27,7 @@ from ..dialogue.labels import (
 # name a title in order to refuse it, so there it must be clearer. Both were chosen on validation.
 _REFUSAL_THRESHOLD, _MORE_FOR_A_TITLE = 0.3, 0.3
 _WITHDRAWAL_THRESHOLD, _NEW_SEARCH_THRESHOLD, _COMPARISON_THRESHOLD = 0.02, 0.3, 0.1
+_SURELY_A_NEW_SEARCH = 0.75
 _REFUSED = STANCES.index(Stance.REFUSED)
 _CONTINUING = np.arange(2, NUM_TAGS, 2)
 
@@ -73,6 +74,14 @@ class TaggedText:
     def may_compare(self) -> bool:
         """The reader is not told how many items are on offer, which is what "which is lighter?" depends on."""
         return bool(self.intents[INTENTS.index(Intent.COMPARE)] > _COMPARISON_THRESHOLD)
+
+    @property
+    def may_ask(self) -> float:
+        return float(self.intents[INTENTS.index(Intent.ASK_FACT)])
+
+    @property
+    def may_stay(self) -> bool:
+        return bool(self.intents[INTENTS.index(Intent.NEW_SEARCH)] < _SURELY_A_NEW_SEARCH)
 
     def words(self, start: int, end: int) -> slice:
         """The words that overlap these characters."""

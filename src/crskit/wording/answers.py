@@ -14,19 +14,19 @@ from ..catalog.text import join_names, name_key, singular, spoken_relation
 from ..catalog.variants import Choice
 from ..dialogue.action import Action
 from ..dialogue.update import Inquiry
+from ..index.answering import ANSWERING, BEARING
 from ..index.matching import LIKELY, Matcher
-from ..index.sentences import is_answered_by, passage_on, quotable, sentence_like
+from ..index.sentences import around
 from ..index.terms import telling_terms
+from .guesses import guess
 
-MAX_ITEMS = 5
-_MAX_DESCRIPTION, _MAX_COLUMNS, _MAX_QUOTED_WORDS, _WORDS_OF_A_SHORT_TEXT = 400, 8, 40, 55
+MAX_ITEMS, _YOUNGEST_VIEWER = 5, 4
+_MAX_DESCRIPTION, _MAX_COLUMNS, _MAX_QUOTED_WORDS = 400, 8, 40
 
 
 class Answers:
-    """`said` is what the last few replies said, in lower case."""
-
-    def __init__(self, matcher: Matcher, choice: Choice, said: str = "") -> None:
-        self.matcher, self.choice, self.said = matcher, choice, said
+    def __init__(self, matcher: Matcher, choice: Choice) -> None:
+        self.matcher, self.choice = matcher, choice
         self.catalog, self.labels = matcher.catalog, matcher.names.labels
 
     def _of_variants(self, item: int, action: Action) -> str:
@@ -49,38 +49,31 @@ class Answers:
             return f"{said} It is sold out." if said else f"No. {label} is sold out."
         return said or f"Yes. {label} is {'in stock' if IN_STOCK in fields else 'available'}."
 
-    def _of_age(self, item: int, action: Action) -> str:
-        age = self.matcher.hints.youngest[item] if any(test.column == AUDIENCE for test in action.tests) else np.inf
-        guess = f"My guess is that {self.labels[item]} suits viewers from about {age:.0f}, but do check its rating."
-        return guess if np.isfinite(age) else ""
+    def _of_age(self, item: int, fields: dict[str, Any], action: Action) -> str:
+        if not (test := next((test for test in action.tests if test.column == AUDIENCE and test.ranges), None)):
+            return ""
+        if self.catalog.hints:
+            age = max(self.matcher.hints.youngest[item], _YOUNGEST_VIEWER)
+            guess = f"My guess is that {self.labels[item]} suits viewers from about {age:.0f}, but do check its rating."
+            return guess if np.isfinite(age) else ""
+        said = self.stating(item, fields, self.catalog.having_role(Role.AUDIENCE))
+        return said and ("Yes. " if self.matcher.meets(test, item) else "No. ") + said
 
     def answer(self, action: Action) -> str:
         """Each question gets its own answer."""
         said = []
         for item in action.items[:MAX_ITEMS]:
             fields = self._fields(item, action)
-            if (
-                tested := self._of_variants(item, action)
-                or self._of_age(item, action)
-                or self._verdict(item, fields, action)
-            ):
-                others = [one for one in action.inquiries if action.inquiries[1:] and not one.columns]
-            else:
-                # A test that no column settles is looked for in the text.
-                tests = [
-                    Inquiry(test.phrases[0] if test.phrases else str(test), self._telling(test.column), is_sure=False)
-                    for test in action.tests
-                ]
-                others = [*action.inquiries] or tests or [Inquiry("")]
-            said += [
-                tested,
-                *(self._on(item, one, fields, action.is_open) or self._not_known(item, one) for one in others),
-            ]
+            tested = self._of_variants(item, action) or self._of_age(item, fields, action)
+            tested = tested or self._verdict(item, fields, action)
+            others = action.inquiries or (Inquiry(""),)
+            others = tuple(one for one in others if not tested or (others[1:] and not one.columns))
+            answers = (
+                self._on(item, one, fields, action.is_open) or self._not_known(item, one, action.is_open)
+                for one in others
+            )
+            said += [tested, *answers]
         return " ".join(dict.fromkeys(filter(None, said)))
-
-    def _telling(self, column: str) -> tuple[str, ...]:
-        """That a pen is listed under Pens does not say whether it comes with ink."""
-        return () if self.catalog.role(column) == Role.KIND and not self.catalog.is_of_works else (column,)
 
     def _fields(self, item: int, action: Action) -> dict[str, Any]:
         """What it comes in does not depend on what the shopper has picked so far."""
@@ -88,53 +81,42 @@ class Answers:
         is_of_options = any(self.catalog.role(name) == Role.OPTION for name in columns)
         return (replace(self.choice, fitting=self.choice.permitted) if is_of_options else self.choice).fields(item)
 
-    def _not_known(self, item: int, inquiry: Inquiry) -> str:
-        text = self.catalog.descriptions[item] if self.catalog.descriptions else ""
-        is_new = quotable(text).lower() not in self.said
-        if is_new and len(text.split()) <= _WORDS_OF_A_SHORT_TEXT and not self.catalog.is_of_works:
-            # "18K gold" does say what it is made of, in words that no search would connect with the question.
-            return f"The listing for {self.labels[item]} doesn't say that directly. It reads: “{quotable(text)}”."
+    def _not_known(self, item: int, inquiry: Inquiry, is_open: bool) -> str:
+        if guessed := guess(item, self.labels[item], inquiry, is_open, self.matcher.hints):
+            return guessed
         if self.matcher.names.lexicon.describes_items:
             return f"The listing for {self.labels[item]} doesn't say."
         if inquiry.columns == (TEXT_COLUMN,):
             return f"I don't know what {self.labels[item]} is about."
-        names = [singular(spoken_relation(column)) for column in inquiry.columns if inquiry.is_sure]
+        names = [singular(spoken_relation(column)) for column in inquiry.columns[:1]]
         what = f"the {join_names(names, 'or')} of" if names else "that about"
         return f"I don't know {what} {self.labels[item]}."
 
     def _on(self, item: int, inquiry: Inquiry, fields: dict[str, Any], is_open: bool) -> str:
-        """From the column that is named, or else from the item's own words, or else from a column that may be meant."""
-        text, lexicon = fields.get(TEXT_COLUMN, ""), self.matcher.names.lexicon
-        columns = [name for name in inquiry.columns if name in fields and name != TEXT_COLUMN]
-        if columns and inquiry.is_sure:
-            is_yes_or_no = len(columns) == 1 and isinstance(fields[columns[0]], bool)
-            verdict = ("Yes. " if fields[columns[0]] else "No. ") if is_yes_or_no else ""
-            return verdict + self.stating(item, fields, columns)
-        if (inquiry.columns == (TEXT_COLUMN,) and inquiry.is_sure) or not (inquiry.words or inquiry.columns):
+        if not inquiry.question:
+            return self.stating(item, fields, inquiry.columns) if inquiry.columns else self._overview(item, fields)
+        found, label = self.matcher.answerer.find(inquiry.question, item, fields, inquiry.named), self.labels[item]
+        if found.sentence and found.nearness > BEARING:
+            words = around(inquiry.question, found.sentence, self.matcher.names.lexicon, _MAX_QUOTED_WORDS)
+            says = "says" if found.nearness > ANSWERING else "doesn't say exactly, but it does say"
+            return f"The listing for {label} {says}: “{words}”" + "." * (not words.endswith("…"))
+        if found.columns == (TITLE,) and found.nearness > BEARING:
+            return f"All that I have on that is in its name: {label}."
+        # A work's genres bear on most of what can be asked of it.
+        is_of_genres = self.catalog.is_of_works and Role.KIND in map(self.catalog.role, found.columns[:1])
+        if found.nearness <= (BEARING if is_of_genres else ANSWERING):
+            return ""
+        if found.columns == (TEXT_COLUMN,):
             return self._overview(item, fields)
-        # Where a column is meant, a sentence that is only like the question would not answer it.
-        question = "" if inquiry.columns else inquiry.question
-        words = passage_on(inquiry.words, text, lexicon, _MAX_QUOTED_WORDS)
-        if not words and (related := [n for n in self.catalog.facts if self._speaks_of(inquiry.words, n, fields)]):
-            return self.stating(item, fields, related[:1])
-        if words := words or sentence_like(question, text, _MAX_QUOTED_WORDS):
-            return f"The listing for {self.labels[item]} says: “{words}”" + "." * (not words.endswith("…"))
-        if lexicon.describes_items and is_answered_by(self.catalog.titles[item], inquiry.words, lexicon):
-            return f"All that I have on that is in its name: {self.labels[item]}."
-        if TEXT_COLUMN in inquiry.columns:
-            return self._overview(item, fields)
-        # A question that takes a yes or a no is seldom about the column that it is nearest to, unless that is one too.
-        is_meant = is_open or not inquiry.question or self.catalog.is_of_works
-        return self.stating(item, fields, [name for name in columns if is_meant or name in self.catalog.flags])
-
-    def _speaks_of(self, words: str, column: str, fields: dict[str, Any]) -> bool:
-        """As the tag "white gold" does of "what metal?"."""
-        values = fields.get(column)
-        text = ", ".join(values) if isinstance(values, list) else ""
-        # That it is made of paper does not say how thick that is.
-        asked = set(telling_terms(words))
-        is_an_echo = set() < asked.intersection(telling_terms(text)) < asked
-        return not is_an_echo and bool(passage_on(words, text, self.matcher.names.lexicon, 1))
+        # "Is it toxic to cats?" takes no yes from a column that says "pet safe".
+        column, asked = found.columns[0], telling_terms(inquiry.question)
+        is_in_its_words = any(term.startswith(tuple(telling_terms(spoken_relation(column))[-1:])) for term in asked)
+        if isinstance(fields[column], bool) and (column == IN_STOCK or is_in_its_words):
+            return ("Yes. " if fields[column] else "No. ") + self.stating(item, fields, [column])
+        if self.catalog.role(column) == Role.KIND and not (is_open or self.catalog.is_of_works):
+            # That it is listed under Coffee does not say whether it grinds the beans.
+            return self.stating(item, fields, [column] if {*asked} & {*telling_terms(" ".join(fields[column]))} else [])
+        return self.stating(item, fields, found.columns)
 
     def _overview(self, item: int, fields: dict[str, Any]) -> str:
         if TEXT_COLUMN not in fields:
@@ -162,12 +144,13 @@ class Answers:
 
     def _verdict(self, item: int, fields: dict[str, Any], action: Action) -> str:
         """Yes or no, with the values that show it."""
+        # That a pen is listed under Pens does not say whether it comes with ink.
         checks = [
             check
             for test in action.tests
             if test.column not in (TITLE, AUDIENCE)
             and (check := self._check(test, fields))
-            and (check[0] or self._telling(test.column) or action.is_open)
+            and (check[0] or action.is_open or self.catalog.is_of_works or self.catalog.role(test.column) != Role.KIND)
         ]
         if not checks:
             return ""

@@ -7,6 +7,7 @@ from ..catalog.text import join_names, spoken_relation
 from ..dialogue.action import Action
 from ..dialogue.update import Comparison
 from .answers import MAX_ITEMS, Answers
+from .guesses import impression
 
 _MAX_COLUMNS = 3
 # Any two products differ wholly in their makers and colours. How many are in stock is the shop's business.
@@ -32,6 +33,15 @@ def compare(action: Action, answers: Answers) -> str:
         winner = _winner(action.comparison, rows, answers) if action.comparison else ""
         said = (answers.stating(i, row, columns) or f"I don't know for {answers.labels[i]}." for i, row in rows.items())
         return " ".join(filter(None, [winner, *said]))
+    if (
+        any(inquiry.question for inquiry in action.inquiries)
+        and not action.tests
+        and any(TEXT_COLUMN in r for r in rows.values())
+    ):
+        return answers.answer(action)
+    impressions = [impression(item, answers.labels[item], answers.matcher.hints) for item in rows]
+    if all(impressions) and not catalog.facts:
+        return " ".join(impressions)
     labels = join_names([answers.labels[item] for item in rows])
     names = dict.fromkeys(filter(None, [catalog.price_column, *catalog.number_columns, *catalog.facts]))
     differences = {name: _difference([row.get(name) for row in rows.values()]) for name in names}

@@ -60,7 +60,6 @@ class Templates:
         reasons: Callable[[int], Sequence[Reason]],
         variety: int,
         fit: Fit,
-        said: str,
     ) -> str:
         """`variety` picks among wordings, so that replies differ."""
         if action.kind == ActionKind.ASK and action.items:
@@ -74,7 +73,7 @@ class Templates:
         if action.topic:
             return _SMALL_TALK[action.topic].format(nouns=plural(self.catalog.noun))
         if action.kind == ActionKind.ANSWER:
-            return Answers(self.matcher, choice, said).answer(action)
+            return Answers(self.matcher, choice).answer(action)
         if action.kind == ActionKind.COMPARE:
             return compare(action, Answers(self.matcher, choice))
         if action.kind == ActionKind.EXPLAIN:

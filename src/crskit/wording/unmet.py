@@ -67,4 +67,7 @@ def _set_aside(request: SetAside, catalog: Catalog) -> str:
         )
         return f"Nothing else that fits {words}."
     wanted, value = str(constraint).removeprefix(f"{name} "), value_words(catalog, column, request.nearest)
+    if request.wish.is_rough:
+        middle = (constraint.ranges[0].low + constraint.ranges[0].high) / 2
+        wanted = f"about {value_words(catalog, column, round(middle, 2))}"
     return f"{nothing} {verb} {wanted}; the {nearest} is {value}."

@@ -13,6 +13,7 @@ from sklearn.preprocessing import normalize
 from torch import nn
 
 from ...catalog.catalog import Catalog
+from ...catalog.hints import phrases_of
 from ...catalog.text import FUNCTION_WORDS, name_key, singular
 from ...checkpoint.manifest import CARD
 from ...checkpoint.saving import PathLike
@@ -69,6 +70,9 @@ def describe_films(
     noted, size_before = load_film_notes(corpus), len(tokenizer.catalog)
     model, tokenizer = with_recent_films(model, tokenizer, noted)
     facts = with_noted_genres(tokenizer.catalog, facts, noted)
+    for listings in ([facts.ids[item] for item in group] for group in tokenizer.linker.names.duplicates):
+        # A film that is listed twice has one note.
+        noted = {other: noted[own] for own in listings if own in noted for other in listings} | noted
     hints = {item_id: note.hint for item_id, note in noted.items() if item_id in facts.index}
     tokenizer = tokenizer.replace(catalog=replace(facts.labels_only(), hints=hints))
     sources = [match_films(facts, load(folder)) for load in (load_wikipedia_films, load_wikidata_films)]
@@ -163,7 +167,7 @@ def _described(
         [singular(word) for word in _PLAIN_WORD.findall(f"{plot} {lead}") if word not in FUNCTION_WORDS]
         for plot, lead in zip(summaries, leads, strict=True)
     ]
-    tags = [note.hint["tags"].split("|") if (note := noted.get(item_id)) else [] for item_id in facts.ids]
+    tags = [phrases_of(note.hint) if (note := noted.get(item_id)) else [] for item_id in facts.ids]
     views = (
         (_OF_THE_NOTE, _passages(encoder, list(map(", ".join, tags)))),
         (_OF_THE_TAGS, _bags(encoder, [telling_terms(" ".join(some)) for some in tags])),
