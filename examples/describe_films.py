@@ -10,6 +10,7 @@ from pathlib import Path
 
 import crskit
 from crskit.apps.reporting import reporting
+from crskit.catalog.editing import with_facts_from
 from crskit.checkpoint.saving import holding, saving
 from crskit.models.adapters import save_checkpoint
 from crskit.training.apcr.blending import fit_blend
@@ -31,7 +32,7 @@ def main() -> None:
         validation = crskit.load_redial(args.data)["validation"].to_list()
         # Shared facts join in only once they are attached, and so are weighed then.
         with_facts = fit_blend(
-            model, tokenizer.replace(catalog=tokenizer.catalog.with_facts_from(facts)), validation, facts.ids
+            model, tokenizer.replace(catalog=with_facts_from(tokenizer.catalog, facts)), validation, facts.ids
         )
         model.config.blend = fit_blend(model, tokenizer, validation, facts.ids) | {
             "shared_facts": with_facts["shared_facts"]

@@ -5,6 +5,7 @@ import pytest
 from support import FILES
 
 import crskit
+from crskit.catalog.editing import hiding
 from crskit.catalog.where import where_mask
 
 EXPORTS = {
@@ -139,7 +140,7 @@ def test_an_exact_name_or_value_wins():
     assert [
         where_mask(catalog, where).nonzero()[0].tolist() for where in ({"rating": {"gte": 4.5}}, {"energy": "A+"})
     ] == [[0], [0]]
-    assert set(catalog.hiding(["rating"]).fields(0)) == {"ratings", "energy"}
+    assert set(hiding(catalog, ["rating"]).fields(0)) == {"ratings", "energy"}
     sizes = crskit.Catalog(list("abcd"), list("ABCD"), {"size": [["10.5"], ["105"], ["A-"], ["A"]]})
     assert [where_mask(sizes, {"size": value}).nonzero()[0].tolist() for value in ("10.5", "a")] == [[0], [3]]
     with pytest.raises(crskit.InputError, match="could be"):

@@ -3,7 +3,7 @@
 import re
 from array import array
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache, cached_property
 from typing import Any, Self, TypedDict
@@ -12,7 +12,7 @@ import numpy as np
 
 from ..errors import DataError, InputError
 from .hints import Hint
-from .schema import AS_ASKED, IN_STOCK, ON_SALE, PRICE_FROM, TEXT_COLUMN, YEAR, Column, ColumnType, Role
+from .schema import IN_STOCK, ON_SALE, PRICE_FROM, TEXT_COLUMN, YEAR, Column, ColumnType, Role
 from .site import Site, whole_address
 from .text import column_key, name_key
 
@@ -21,7 +21,7 @@ _VALUES_IN_TEXT = 3
 PASSING_FLAGS = (IN_STOCK, ON_SALE)
 # The fields that hold columns by name, each with its blank value; and those that are one column.
 STORES: dict[str, Any] = {"facts": [], "numbers": None, "dates": "", "links": "", "codes": "", "passages": ""}
-_SINGLE_COLUMNS: dict[str, Any] = {"descriptions": "", "years": None, "variants": []}
+SINGLE_COLUMNS: dict[str, Any] = {"descriptions": "", "years": None, "variants": []}
 
 
 @dataclass(frozen=True)
@@ -240,7 +240,7 @@ class Catalog:
             store: {name: [column[item] for item in items] for name, column in getattr(self, store).items()}
             for store in STORES
         }
-        for name in ("titles", *_SINGLE_COLUMNS):
+        for name in ("titles", *SINGLE_COLUMNS):
             taken[name] = (column := getattr(self, name)) and [column[item] for item in items]
         return replace(self, ids=ids, removed=[], **taken)
 
@@ -337,88 +337,6 @@ class Catalog:
                     facts[relation] = [[] for _ in self.ids]
                 facts[relation][self.index[item_id]].append(value)
         return replace(self, facts=facts)
-
-    def with_facts_from(self, other: "Catalog") -> Self:
-        """A copy in which the items that `other` shares by id take its values, in every column that it has."""
-        rows = [other.index.get(item_id) for item_id in self.ids]
-
-        def merged(ours: list[Any] | None, theirs: list[Any] | None, blank: Any) -> list[Any]:
-            ours = ours or [blank] * len(self)
-            return [own if row is None or not theirs else theirs[row] for own, row in zip(ours, rows, strict=True)]
-
-        columns: dict[str, Any] = {}
-        for store, blank in STORES.items():
-            ours, theirs = getattr(self, store), getattr(other, store)
-            columns[store] = {name: merged(ours.get(name), theirs.get(name), blank) for name in ours | theirs}
-        for name, blank in _SINGLE_COLUMNS.items():
-            ours, theirs = getattr(self, name), getattr(other, name)
-            columns[name] = merged(ours, theirs, blank) if ours or theirs else None
-        kept = {name: column for name, column in self.schema.items() if column.type != ColumnType.HIDDEN}
-        return replace(
-            self,
-            **columns,
-            synonyms=self.synonyms | other.synonyms,
-            site=self.site | other.site,
-            units=other.units | {name: unit for name, unit in self.units.items() if unit},
-            flags=list(dict.fromkeys([*self.flags, *other.flags])),
-            hidden=list(dict.fromkeys([*self.hidden, *other.hidden])),
-            schema=self.schema | other.schema | kept,
-            withheld=other.withheld | self.withheld,
-        )
-
-    def without_items(self, ids: Sequence[str]) -> Self:
-        """A copy that never offers these items, and holds nothing of them but their ids and titles."""
-        gone = list(dict.fromkeys(ids))
-        blanks: dict[str, Any] = {
-            store: {name: [blank] * len(gone) for name in getattr(self, store)} for store, blank in STORES.items()
-        }
-        blanks |= {name: [blank] * len(gone) for name, blank in _SINGLE_COLUMNS.items() if getattr(self, name)}
-        rest = self.with_facts_from(Catalog(gone, gone, **blanks))
-        return replace(rest, removed=list(dict.fromkeys([*self.removed, *gone])))
-
-    def without_columns(self, names: Collection[str], why: str = AS_ASKED) -> Self:
-        """A copy in which these columns are private, and only their names are left. A year in a title stays there."""
-        gone = {*names, *(self.passages if TEXT_COLUMN in names else ())}
-
-        def kept(columns: Mapping[str, Any]) -> dict[str, Any]:
-            return {name: value for name, value in columns.items() if name not in gone}
-
-        stores: dict[str, Any] = {store: kept(getattr(self, store)) for store in (*STORES, "units")}
-        descriptions = None if TEXT_COLUMN in gone else self.descriptions
-        if descriptions and gone & self.passages.keys():
-            descriptions = joined_passages(stores["passages"].values())
-        headers = {name: self.schema[name].header if name in self.schema else name for name in sorted(gone)}
-        private = {name: Column(header, name, Role.PRIVATE, why=why) for name, header in headers.items()}
-        return replace(
-            self,
-            **stores,
-            flags=[name for name in self.flags if name not in gone],
-            years=None if YEAR in gone else self.years,
-            descriptions=descriptions,
-            variants=self.variants_with(kept),
-            schema=self.schema | private,
-        )
-
-    def variants_with(self, changed: Callable[[dict[str, Any]], dict[str, Any]]) -> list[list[Variant]] | None:
-        """With other values."""
-        return self.variants and [
-            [Variant(codes=variant["codes"], values=changed(variant["values"])) for variant in some]
-            for some in self.variants
-        ]
-
-    def hiding(self, names: Iterable[str]) -> Self:
-        """As `without_columns`, for names as a builder types them."""
-        private = {key for column in self.schema.values() if column.type == ColumnType.HIDDEN for key in column.keys}
-        found = {name: self.column_named(name) for name in names if name_key(name) not in {*private, *self.hidden}}
-        if unknown := [name for name, column in found.items() if column is None]:
-            raise InputError(
-                f"There is no column {unknown[0]!r} to hide. The catalogue has {', '.join(self.columns())}."
-            )
-        gone = set(filter(None, found.values()))
-        if self.price_column in gone:
-            # These would give it away.
-            gone.update(self.having_role(Role.FORMER_PRICE))
-        return self.without_columns(gone) if gone else self
 
     def to_dict(self) -> dict[str, object]:
         saved = {name: getattr(self, name) for name in self.__dataclass_fields__ if name != "listing"}

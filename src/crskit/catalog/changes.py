@@ -8,6 +8,7 @@ import numpy as np
 
 from ..errors import InputError
 from .catalog import Catalog, Variant, joined_passages
+from .editing import hiding, variants_with, with_facts_from, without_columns
 from .pricing import repriced
 from .schema import AS_ASKED, IN_STOCK, Role, flag
 from .text import spoken_relation
@@ -21,7 +22,7 @@ def aligned(change: Catalog, known: Catalog) -> Catalog:
     private.update(known.hidden)
     is_asked = {name: column.why == AS_ASKED for name, column in change.schema.items()}
     hidden = [n for n in change.columns() if change.schema[n].keys & private and not is_asked[n]]
-    change = change.without_columns(hidden, "as before") if hidden else change
+    change = without_columns(change, hidden, "as before") if hidden else change
     ours, theirs = (next(iter(catalog.having_role(Role.PRICE)), "") for catalog in (known, change))
     if ours and theirs and ours != theirs and not is_asked[theirs]:
         change = _renamed(change, theirs, ours)
@@ -49,7 +50,7 @@ def _with_numbers(catalog: Catalog, old: str, new: str, changed: Callable[[float
 
     numbers = {name: values for name, values in catalog.numbers.items() if name != old}
     numbers[new] = [None if value is None else changed(value) for value in catalog.numbers[old]]
-    return replace(catalog, numbers=numbers, variants=catalog.variants_with(in_variant))
+    return replace(catalog, numbers=numbers, variants=variants_with(catalog, in_variant))
 
 
 def changed_by(known: Catalog, change: Catalog, ids: Sequence[str]) -> Catalog:
@@ -59,7 +60,7 @@ def changed_by(known: Catalog, change: Catalog, ids: Sequence[str]) -> Catalog:
     taken = set(ids)
     removed = [item_id for item_id in known.removed if item_id not in taken]
     grown = replace(known.labels_only(), ids=list(titles), titles=list(titles.values()), removed=removed)
-    before = grown.with_facts_from(known)
+    before = with_facts_from(grown, known)
     if IN_STOCK in before.flags or IN_STOCK in change.flags:
         # Stock that nobody has told us of is there.
         untold = range(len(known) if IN_STOCK in before.flags else 0, len(before))
@@ -68,7 +69,7 @@ def changed_by(known: Catalog, change: Catalog, ids: Sequence[str]) -> Catalog:
         merged = replace(before, site=before.site | change.site)
     else:
         rows = change.taking([change.index[item_id] for item_id in ids], list(ids))
-        merged = before.with_facts_from(replace(rows, variants=None))
+        merged = with_facts_from(before, replace(rows, variants=None))
         if rows.descriptions and not (rows.passages and known.passages):
             merged.passages = {}
         elif rows.passages:
@@ -87,14 +88,14 @@ def _without_overruled_columns(known: Catalog, change: Catalog) -> Catalog:
     asked = [column for column in change.schema.values() if column.why == AS_ASKED]
     hidden = {key for column in asked if column.role == Role.PRIVATE for key in column.keys}
     gone = {name for name, column in known.schema.items() if column.keys & hidden and column.role != Role.PRIVATE}
-    known = known.hiding(gone & known.columns().keys())
+    known = hiding(known, gone & known.columns().keys())
     for column in (column for column in asked if column.role != Role.PRIVATE):
         for name, old in list(known.schema.items()):
             if old.keys & column.keys and (name, old.type) != (column.name, column.type):
-                known = known.without_columns([name])
+                known = without_columns(known, [name])
                 del known.schema[name]
             elif column.role == old.role == Role.PRICE and name != column.name:
-                known = known.without_columns([name], "another sum of money")
+                known = without_columns(known, [name], "another sum of money")
         known = replace(
             known, schema=known.schema | {column.name: column}, hidden=[k for k in known.hidden if k not in column.keys]
         )

@@ -1,6 +1,5 @@
 """One column's value for one item, as the rest of a sentence that the item's name opens."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -29,16 +28,15 @@ _ENDINGS_OF_A_QUALITY = (
 )
 # By the column's whole name, so that "shipping weight" is not what the item weighs.
 _VERBS = {
-    "weight|mass": "weighs {}",
-    "colou?r": "comes in {}",
+    **dict.fromkeys(("weight", "mass"), "weighs {}"),
+    **dict.fromkeys(("color", "colour"), "comes in {}"),
     "size": "comes in size {}",
-    "material|fabric": "is made of {}",
+    **dict.fromkeys(("material", "fabric"), "is made of {}"),
     "director": "was directed by {}",
     "writer": "was written by {}",
-    "author|artist": "is by {}",
-    "star|cast(?: member)?|actor": "has {} in its cast",
-    "origin|country(?: of origin)?": "is from {}",
-    YEAR: "is from {}",
+    **dict.fromkeys(("author", "artist"), "is by {}"),
+    **dict.fromkeys(("star", "cast", "cast member", "actor"), "has {} in its cast"),
+    **dict.fromkeys(("origin", "country", "country of origin", YEAR), "is from {}"),
 }
 
 
@@ -106,7 +104,7 @@ def _own_predicate(catalog: Catalog, column: str, fields: Mapping[str, Any]) -> 
         return f"is listed as {words}"
     if catalog.role(column) == Role.POPULARITY and (counted := [w for w in name.split() if singular(w) != w]):
         return f"has {words} {counted[-1]}"
-    verb = next((verb for names, verb in _VERBS.items() if re.fullmatch(names, singular(_name(column, None)))), "")
+    verb = _VERBS.get(singular(_name(column, None)), "")
     # A number of stars is no cast.
     return "" if column in catalog.numbers and "cast" in verb else verb.format(words)
 

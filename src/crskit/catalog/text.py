@@ -71,6 +71,11 @@ def content_words(text: str) -> list[str]:
     return list(dict.fromkeys(map(singular, words)))
 
 
+def numbers_in(text: str) -> list[float]:
+    """Those written as our replies write them."""
+    return [float(digits.replace(",", "")) for digits in re.findall(r"(?:(?<!\w)-)?\d[\d,]*(?:\.\d+)?", text)]
+
+
 def spoken_relation(relation: str) -> str:
     """A relation's name as it reads in a sentence."""
     return " ".join(relation.replace("_", " ").lower().split())

@@ -8,7 +8,6 @@ from .catalog import TITLE_YEAR
 from .text import COMMON_WORDS, name_key
 
 _TRAILING_ASIDE = re.compile(r"\s+\([^()]*\)$")
-_LEADING_ARTICLE = re.compile(r"^(?:the|an?)\s+", re.IGNORECASE)
 _SUBTITLE = re.compile(r":\s+|\s+[-–]\s+")
 _SERIES_END = re.compile(r"\s+(?:and the\b|(?:part|vol\.?|volume|chapter|episode)\s)", re.IGNORECASE)
 _MIN_NICKNAME_LETTERS = 7
@@ -33,19 +32,19 @@ def bare_title(title: str) -> str:
 
 def short_forms(title: str) -> Iterator[str]:
     """A bare title without its article, its series name, and its subtitle alone."""
-    if article := _LEADING_ARTICLE.match(title):
-        yield title[article.end() :]
+    if (rest := without_article(title)) != title:
+        yield rest
     if title.count(" ") < 3 and ":" not in title and " - " not in title:
         return
     head, *subtitles = _SUBTITLE.split(title)
     if subtitles and " " in subtitles[-1]:
         yield subtitles[-1]
-        yield _LEADING_ARTICLE.sub("", subtitles[-1])
+        yield without_article(subtitles[-1])
     series = _SERIES_END.split(head)[0]
     for form in (head, series) if " " in series else (head,):
         if form != title:
             yield form
-            yield _LEADING_ARTICLE.sub("", form)
+            yield without_article(form)
 
 
 def numbered_forms(title: str) -> Iterator[str]:
@@ -53,14 +52,14 @@ def numbered_forms(title: str) -> Iterator[str]:
     sequel = _SEQUEL.match(title)
     # "The Chosen One" and "Malcolm and I" are no sequels.
     if sequel and (sequel[2].lower() not in _NUMERALS[0] or sequel.start(2) - sequel.end(1) > 2):
-        for series in {sequel[1], _LEADING_ARTICLE.sub("", sequel[1])}:
+        for series in {sequel[1], without_article(sequel[1])}:
             for number in _SPELLINGS_OF[sequel[2].lower()]:
                 yield from (f"{series} {number}", f"{series} part {number}")
 
 
 def nickname(title: str) -> str | None:
     """A long, unusual first word, which may stand for the whole title, as "Shawshank" does."""
-    first, _, rest = _LEADING_ARTICLE.sub("", title).partition(" ")
+    first, _, rest = without_article(title).partition(" ")
     unusual = len(first) >= _MIN_NICKNAME_LETTERS and first.isalpha() and name_key(first) not in COMMON_WORDS
     return first if rest and unusual else None
 
@@ -76,3 +75,8 @@ def written_labels(titles: Sequence[str], priority: Sequence[float]) -> list[str
         if seen[label] > 1:
             labels[item] = f"{label} (no. {seen[label]})"
     return labels
+
+
+def without_article(title: str) -> str:
+    first, *rest = title.split(maxsplit=1) or [""]
+    return rest[0] if rest and first.lower() in ("the", "a", "an") else title

@@ -8,17 +8,15 @@ from typing import Self
 from ..catalog.catalog import Catalog, Fact
 from ..catalog.constraints import Constraint, Range
 from ..catalog.schema import YEAR
-from ..catalog.text import join_names, name_key, singular, spoken_relation
+from ..catalog.text import join_names, name_key, numbers_in, singular, spoken_relation
 from .messages import Asked
 
 _ENDINGS = ("would you like", "did you have in mind", "suits you best")
 _SENTENCE = re.compile(rf"(?:[A-Z][a-z ]+, w|W)hich ([^:?]{{1,80}}) (?:{'|'.join(_ENDINGS)}): ([^\n]+)\?$")
-_BETWEEN_OPTIONS = re.compile(r", | or ")
-_NUMBER = re.compile(r"-?\d[\d,]*(?:\.\d+)?")
 
 
 def can_be_an_option(value: str) -> bool:
-    return not _BETWEEN_OPTIONS.search(value) and "\n" not in value
+    return not any(joint in value for joint in (", ", " or ", "\n"))
 
 
 def _spoken(column: str) -> str:
@@ -63,12 +61,12 @@ def asked_in(text: str, columns: Sequence[str]) -> tuple[Asked, int] | None:
     column = next((name for name in columns if _spoken(name) == match[1]), None) if match else None
     if not match or not column:
         return None
-    return {"column": column, "options": _BETWEEN_OPTIONS.split(match[2])}, match.start()
+    return {"column": column, "options": match[2].replace(" or ", ", ").split(", ")}, match.start()
 
 
 def _range_of(label: str) -> Range | None:
     """The reverse of `Range.describe`, for the ranges that are offered."""
-    if not (ends := [float(digits.replace(",", "")) for digits in _NUMBER.findall(label)]):
+    if not (ends := numbers_in(label)):
         return None
     if label.startswith(("under", "before")):
         return Range(high=ends[0], is_high_open=True)

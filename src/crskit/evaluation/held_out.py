@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from ..catalog.catalog import Catalog
+from ..catalog.editing import with_facts_from
 from ..checkpoint.reports import Report
 from ..datasets.dialogues import describe_unknown, unknown_targets
 from ..dialogue.messages import Dialogue
@@ -78,7 +79,7 @@ def evaluate_dialogues(
         raise DataError("No assistant's turn in these dialogues names an item that the model knows.")
     if unknown := unknown_targets(tokenizer.linker, dialogues):
         logger.warning("%s", describe_unknown(unknown))
-    facts = tokenizer.catalog.with_facts_from(catalog) if catalog else tokenizer.catalog
+    facts = with_facts_from(tokenizer.catalog, catalog) if catalog else tokenizer.catalog
     options = Options(candidates=catalog.ids if catalog else None)
     report: Report = {}
     if "ranking" in parts:

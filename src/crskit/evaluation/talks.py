@@ -1,12 +1,12 @@
 """Whole conversations, in which every turn has its truth. `docs/evaluation.md` gives the rules."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from ..catalog.catalog import Catalog
+from ..catalog.text import numbers_in
 from ..checkpoint.reports import Report
 from ..dialogue.options import Options
 from ..dialogue.result import Result
@@ -18,7 +18,6 @@ from .search_boxes import HybridSearch, PlainSearch
 Talk = Mapping[str, Any]
 # A turn as it was played: a line of the transcript.
 Played = dict[str, Any]
-_NUMBER = re.compile(r"\d[\d,]*(?:\.\d+)?")
 _ROUNDING = 0.051
 
 
@@ -77,10 +76,6 @@ def _of_a_list(
     return passed, float(passed) if "within" in turn else min(1, len(accepted.intersection(listed[:TOP])) / places)
 
 
-def _numbers(text: str) -> set[float]:
-    return {float(digits.replace(",", "")) for digits in _NUMBER.findall(text)}
-
-
 def _is_right(
     turn: Mapping[str, Any], result: Result, before: Result | None, offered: Sequence[str], catalog: Catalog
 ) -> bool:
@@ -91,7 +86,7 @@ def _is_right(
         return False
     if turn.get("kind") == "policy":
         names_an_item = any(entry["title"] in reply for entry in result["recommendations"] if entry["title"][4:])
-        names_a_figure = not _numbers(reply) <= _numbers(turn["text"])
+        names_a_figure = not {*numbers_in(reply)} <= {*numbers_in(turn["text"])}
         return result["action"] in ("answer", "chat") and not names_an_item and not names_a_figure
     if result["action"] not in turn.get("action", [result["action"]]) or "didn't follow" in reply:
         return False
@@ -101,7 +96,7 @@ def _is_right(
         if isinstance(value, bool):
             return reply.startswith("Yes" if value else "No")
         if isinstance(value, int | float):
-            return any(abs(number - value) <= _ROUNDING for number in _numbers(reply))
+            return any(abs(number - value) <= _ROUNDING for number in numbers_in(reply))
         return not value or str(value[0] if isinstance(value, list) else value).lower() in reply.lower()
     return all(any(form.lower() in reply.lower() for form in forms) for forms in turn.get("says", ()))
 

@@ -24,6 +24,8 @@ ANSWERING, BEARING = 0.33, 0.26
 _AS_NEAR, _OF_ITS_NAME = 0.035, 0.15
 _MAX_SENTENCES, _MAX_CHARACTERS, _EXAMPLES, _CACHED_TEXTS = 8, 240, 3, 4096
 _WORDS_OF_A_TITLE = 17
+# What a model's hints say of age is asked about as a column is.
+AGE_RATING = "age rating"
 _NAMED_BY_ROLE = (Role.PRICE, Role.MAKER, Role.RATING)
 
 
@@ -62,9 +64,13 @@ class Answerer:
         catalog, values = self.catalog, dict[str, list[str]]()
         for fact in self.names.fact_sizes:
             values.setdefault(fact.relation, []).append(fact.value)
-        examples: dict[str, Any] = {name: some[:_EXAMPLES] for name, some in values.items()}
+        examples: dict[str, Any] = {
+            name: some[: 1 if catalog.is_of_people(name) and not CAST.fits(name) else _EXAMPLES]
+            for name, some in values.items()
+        }
         examples |= {name: float(np.fmax.reduce(numbers)) for name, numbers in catalog.number_columns.items()}
         examples |= dict.fromkeys(catalog.flags, True) | dict.fromkeys([*catalog.dates, *catalog.links], "")
+        examples |= {AGE_RATING: "suitable from 12"} if catalog.hints else {}
         return {name: self._text(name, value) for name, value in examples.items()} | {TEXT_COLUMN: TEXT_COLUMN}
 
     def _text(self, column: str, value: Any) -> str:

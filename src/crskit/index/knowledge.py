@@ -19,7 +19,7 @@ NEIGHBOURS = (-2, -1, 0, 1, 2)
 # Small networks. They move a need towards the goods that meet it, bring the wordings of a question together, bring a
 # question to its answer, and find what a title's thing is.
 NEEDS, QUESTIONS, ANSWERS, KINDS = "needs", "questions", "answers", "kinds"
-FILM_TRAITS, _NO_TRAIT, _SURELY_A_TRAIT = "film_traits", "none", 0.6
+FILM_TRAITS, _NO_TRAIT, _SURELY_A_TRAIT = "film_traits", "none", 0.5
 # A title's thing seldom comes after one of these.
 _BREAKS = frozenset({PAUSE, STOP, "for", "with", "in", "by", "w", "to"})
 _MAX_BREAKS = 3

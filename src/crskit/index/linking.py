@@ -15,9 +15,8 @@ from .phrases import WORD, Phrase, find_phrases
 _ID_MARK = re.compile(r"(?<![\w.])@\w[\w-]*")
 _LABEL_END = re.compile(r"(?:\(\d{4}\)|”)(?: \(no\. \d+\))?")
 _YEAR_AFTER = re.compile(r"[!?.*'\"”]*\s*\(\s*(\d{4})\s*\)|\s(1[89]\d\d|20\d\d)\b(?!'?s)")
-_PAUSE = re.compile(r"[.,!?;\n]")
 _MID_SENTENCE = re.compile(r"(?:\b[a-z]+|\w,) +$")
-_LOOK_BEHIND = 30
+_LOOK_BEHIND, _PAUSES = 30, frozenset(".,!?;\n")
 _LONG_WORD = 8
 _MIN_CLIPPED_LETTERS = 6
 _MIN_MENTIONS_TO_BE_WELL_KNOWN = 20
@@ -208,7 +207,7 @@ def _is_accident(text: str, phrase: Phrase, name: str) -> bool:
     """Keys ignore spacing, so "a lien" spells "Alien", and "fine. Day" spells "Fine Day"."""
     if len(phrase.words) == 1:
         return False
-    if _PAUSE.search(text, phrase.start, phrase.end) and not _PAUSE.search(name):
+    if _PAUSES.intersection(text[phrase.start : phrase.end]) and _PAUSES.isdisjoint(name):
         return True
     return len(phrase.words) > len(WORD.findall(name)) and any(word in FUNCTION_WORDS for word in phrase.words[:-1])
 

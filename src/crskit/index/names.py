@@ -165,10 +165,17 @@ class NameIndex:
             for item in (entry for entry in entries if entry >= 0):
                 by_year[match[1] if (match := TITLE_YEAR.search(self.catalog.titles[item])) else None].append(item)
             undated = by_year.pop(None, [])
-            if len(by_year) == 1:
-                next(iter(by_year.values())).extend(undated)
+            meant = list(by_year.values())
+            if meant[1:] and undated and (people := self._people(undated[0])):
+                # Among namesakes, a model's hints say which is meant.
+                meant = [items for items in meant if self._people(items[0]) == people]
+            if len(meant) == 1:
+                meant[0].extend(undated)
             groups += [items for items in by_year.values() if len(items) > 1]
         return groups
+
+    def _people(self, item: int) -> list[str]:
+        return hint["people"][:1] if (hint := self.catalog.hints.get(self.catalog.ids[item])) else []
 
     @cached_property
     def first_names(self) -> dict[str, Fact]:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from ..catalog.catalog import Catalog, Fact
+from ..catalog.editing import without_columns
 from ..catalog.pricing import SUMS, with_prices_settled
 from ..catalog.schema import IN_STOCK, ON_SALE, TEXT_COLUMN, YEAR, Column, ColumnType, Role
 from ..catalog.units import amount, currency_of
@@ -88,7 +89,7 @@ def with_private_withheld(catalog: Catalog) -> Catalog:
             "These columns of an earlier checkpoint look internal, and are not served: %s.", ", ".join(sorted(private))
         )
         withheld = {name: dict(zip(catalog.ids, catalog.columns()[name], strict=True)) for name in sorted(private)}
-        catalog = replace(catalog.without_columns(private, "looks internal"), withheld=withheld)
+        catalog = replace(without_columns(catalog, private, "looks internal"), withheld=withheld)
     catalog.schema |= {name: Column(name, name, role, ColumnType.NUMBER) for role, name in kept.items()}
     settle_roles(catalog)
     return with_prices_settled(catalog)

@@ -10,6 +10,7 @@ from rapidfuzz.fuzz import partial_ratio
 
 from ..catalog.catalog import Catalog, Fact, Listing
 from ..catalog.changes import aligned, changed_by
+from ..catalog.editing import with_items_emptied
 from ..catalog.schema import Role
 from ..catalog.text import name_key
 from ..catalog.titles import bare_title
@@ -81,7 +82,7 @@ def _some(names: Sequence[str]) -> str:
 
 def _changed(index: Index, change: Catalog, ids: Sequence[str], gone: Sequence[str]) -> Index:
     old, merged = index.catalog, changed_by(index.catalog, change, ids)
-    merged = merged.without_items(gone) if gone else merged
+    merged = with_items_emptied(merged, gone) if gone else merged
     _report(old, merged, ids, gone)
     # A model counts on each fact's place, so one that is now private leaves a gap.
     facts = [
@@ -131,7 +132,7 @@ def without_items(index: Index, ids: Iterable[str]) -> Index:
         raise InputError(f"The model has no item with the id {unknown[0]!r}. Its ids look like {old.ids[0]!r}.")
     if not gone:
         raise InputError("Name at least one id to remove.")
-    catalog = old.without_items(gone)
+    catalog = with_items_emptied(old, gone)
     logger.info("Removed %d items.", len(catalog.removed) - len(old.removed))
     return replace(index, catalog=catalog)
 

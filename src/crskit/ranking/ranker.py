@@ -78,7 +78,10 @@ class Ranker:
         for context, terms in zip(contexts, by_scorer, strict=True):
             state, allowed = context.state, np.ones(len(catalog), dtype=bool)
             excluded = _excluded(state, exclude_mentioned)
-            allowed[[*excluded, *(twin for item in excluded for twin in self._same_work.get(item, ()))]] = False
+            # Another listing of a work that has come up is no news.
+            twins = {twin for item in state.named if exclude_mentioned for twin in self._same_work.get(item, ())}
+            twins = (twins - state.named).union(*(self._same_work.get(item, ()) for item in excluded))
+            allowed[[*excluded, *twins]] = False
             allowed[list(state.requested)] = True
             selection = select(state, self.matcher, self.finder, permitted & catalog.for_offers(allowed))
             if selection.set_aside and state.said and any(wish.constraint for wish in state.said.update.stated):

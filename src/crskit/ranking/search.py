@@ -1,6 +1,7 @@
 """Scoring by the search for all that the user has said they want."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -23,7 +24,7 @@ _SCALE = 0.5
 _OF_EACH_ITEM, _BESIDE_PRAISE = 0.35, 2.0
 # With no words to go by, a faint likeness says little, and would only undo what the other scorers know.
 _BEND, _BELOW_THE_BEND, _ABOVE_THE_BEND, _CLOSE = 2.5, 0.25, 0.8, 2.0
-_OF_A_HINT, _OF_THE_TAGS, _OF_A_WHOLE_TAG = 4.0, 0.4, 1.5
+_OF_A_HINT, _OF_THE_TAGS, _OF_A_WHOLE_TAG, _OF_FAME = 6.0, 0.4, 1.5, 0.2
 # An item goes down from the first likeness to a refused description, and by the full penalty from the second.
 _AVOIDED_FROM, _AVOIDED_FULLY, _PENALTY = 1.3, 2.3, 3.5
 _MAX_QUOTED_WORDS, _OF_A_PASSAGE = 18, 0.4
@@ -77,6 +78,10 @@ class SearchScorer:
             ]
             yield np.array(terms, np.float32).sum(axis=0) if terms else None
 
+    @cached_property
+    def _fame(self) -> np.ndarray:
+        return np.log(np.array(self.finder.names.priority, np.float32))
+
     def _sentence(self, state: State) -> str:
         return sentence_of(query_of(state)) if self.finder.uses_words else description_of(state)
 
@@ -96,6 +101,8 @@ class SearchScorer:
             return weight * _SCALE * self.finder.logits(query_of(state))
         likeness, hints = self.finder.likeness(self._sentence(state)), self.matcher.hints
         scores = weight * (_BELOW_THE_BEND * likeness + _ABOVE_THE_BEND * np.logaddexp(0, 2 * (likeness - _BEND)) / 2)
+        # Among thousands of little-known works, some will match any words by chance.
+        scores += weight * _OF_FAME * self._fame
         for wish in wishes:
             if wish.kind in (Kind.NAME, Kind.ITEM) and (items := hints.named(wish.text)):
                 scores[items] += _OF_A_HINT

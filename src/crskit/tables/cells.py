@@ -58,8 +58,16 @@ def plain_text(text: str) -> str:
     return " ".join((text if text.isprintable() else _CONTROL_CODES.sub(" ", text)).split())
 
 
+def run_together(text: str) -> str:
+    return "".join(text.replace("_", "").replace("-", "").split())
+
+
+def split_unescaped(text: str, separator: str) -> list[str]:
+    return re.split(rf"(?<!\\){re.escape(separator)}", text)
+
+
 def yes_or_no(cell: Any) -> bool | None:
-    return _YES_OR_NO.get(re.sub(r"[\s_-]|\.0$", "", str(cell).lower()))
+    return _YES_OR_NO.get(run_together(str(cell).lower().removesuffix(".0")))
 
 
 def address(cell: Any) -> str:
@@ -185,7 +193,7 @@ def value_lists(cells: Sequence[Any], is_a_list: bool) -> list[list[str]]:
             with suppress(ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
                 cell = ast.literal_eval(cell)
         if isinstance(cell, str):
-            cell = re.split(rf"(?<!\\){re.escape(separator)}", plain_text(cell)) if separator else [cell]
+            cell = split_unescaped(plain_text(cell), separator) if separator else [cell]
         listed = [cell] if isinstance(cell, dict) else cell
         parts = (part.get("name", "") if isinstance(part, dict) else part for part in listed)
         texts = (plain_text(str(part).replace("\\,", ",")) for part in parts if part is not None)

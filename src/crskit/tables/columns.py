@@ -22,7 +22,6 @@ from .table import Table
 MAX_NAME_CHARACTERS = 500
 _YEAR = re.compile(r"\byear\b|^vintage$|^(?:published|released|jahr|jahrgang|année|año|anno|jaar)$")
 _DATE = re.compile(r"\bdate\b| (?:at|on)$|^(?:added|released|published|launched|expires)$")
-_MAIN_DATE = re.compile(r"releas|publi|launch|^date$")
 _UNIT_IN_NAME = re.compile(r"(.+?)\s*[(\[](?:in )?([^)\]]+)[)\]]|(.+?)(?:[ _]in)?[ _]([^ _]+)")
 _PICTURE_FILES = (".jpg", ".jpeg", ".png", ".webp", ".gif")
 _MIN_SHARE_OF_ITS_TYPE = 0.8
@@ -176,7 +175,7 @@ def _add_dates(catalog: Catalog, table: Table, place: int, name: str) -> None:
     is_day_first = read.day_is_first(cells)
     days = [None if moment is pd.NaT else moment for moment in read.moments(cells, bool(is_day_first))]
     days = _checked(table, place, days, "a date")
-    if _MAIN_DATE.search(name):
+    if name == "date" or any(stem in name for stem in ("releas", "publi", "launch")):
         catalog.years = catalog.years or [day and day.year for day in days]
     if is_day_first is None:
         message = "%s: %r may have the day or month first, so only years are kept. Use 2024-02-01."

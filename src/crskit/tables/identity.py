@@ -1,7 +1,6 @@
 """Which product each row of a table is of, what that is called, and which of its variants the row is."""
 
 import logging
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -55,7 +54,8 @@ class Identity:
 
 def known_id(catalog: Catalog, item_id: str) -> str:
     """A column of ids with a gap in it gets saved as 1.0, 2.0 and so on."""
-    return item_id if item_id in catalog.index else re.sub(r"^(\d+)\.0+$", r"\1", item_id)
+    whole, _, decimals = item_id.partition(".")
+    return whole if item_id not in catalog.index and whole.isdecimal() and set(decimals) == {"0"} else item_id
 
 
 def required_name(table: Table, number: int, cells: Sequence[Any], column: int) -> str:

@@ -11,7 +11,7 @@ import pandas as pd
 from ..catalog.catalog import Catalog
 from ..catalog.text import name_key
 from ..errors import DataError
-from .cells import day_is_first, is_blank, moments, yes_or_no
+from .cells import day_is_first, is_blank, moments, run_together, yes_or_no
 from .identity import ITEM_ID_COLUMNS, known_id
 from .packed_rows import PackedRows
 from .ratings import Ratings, last_of_each_pair, ratings_table
@@ -25,7 +25,7 @@ _ITEM_COLUMNS = (*(name for name in ITEM_ID_COLUMNS if name != "id"), "product",
 _RATING_NAME = re.compile(
     r"rating|score|stars?$|^liked?$|grade|^vote$|recommend|reaction|feedback|thumb|verdict|^overall$"
 )
-_NOT_THE_USERS = re.compile(r"avg|average|mean|count|total|num|time|date")
+_NOT_THE_USERS = ("avg", "average", "mean", "count", "total", "num", "time", "date")
 _TIME_NAME = re.compile(r"time|date|^ts$|^when$|(?:creat|updat|rat|review)ed(?:at|on)$")
 _WORDS_AS_RATINGS = dict.fromkeys(("like", "liked", "love", "up", "thumbsup", "positive", "👍"), 1.0)
 _WORDS_AS_RATINGS |= dict.fromkeys(("dislike", "disliked", "hate", "down", "thumbsdown", "negative", "👎"), 0.0)
@@ -126,7 +126,7 @@ def _values(table: Table, column: int, counted: np.ndarray) -> np.ndarray:
 
 def _rating_column(table: Table, keys: dict[int, str]) -> int | None:
     """Ratings under an unusual name must not pass as a log, in which even a one-star item is liked."""
-    named = [place for place, key in keys.items() if _RATING_NAME.search(key) and not _NOT_THE_USERS.search(key)]
+    named = [p for p, key in keys.items() if _RATING_NAME.search(key) and not any(w in key for w in _NOT_THE_USERS)]
     if len(named) > 1 and (plain := table.find(("rating", "myrating", "userrating"))) is not None:
         return plain
     if len(named) > 1:
@@ -174,7 +174,7 @@ def _value(cell: Any) -> float | None:
     if set(text) <= set("★☆") and text:
         return text.count("★")
     answer = yes_or_no(text)
-    return _WORDS_AS_RATINGS.get(re.sub(r"[\s_-]", "", text)) if answer is None else float(answer)
+    return _WORDS_AS_RATINGS.get(run_together(text)) if answer is None else float(answer)
 
 
 def _threshold(table: Table, scale: list[float], values: np.ndarray, kept: np.ndarray) -> float:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from ..catalog.catalog import Catalog
 from ..catalog.meanings import MEANINGS, meanings_of
+from ..catalog.text import name_key
 from ..catalog.units import unit_of
 from ..dialogue.update import Degree
 
@@ -23,7 +24,7 @@ _OWN = {word for meaning in MEANINGS for words in (meaning.more, meaning.less) f
 
 
 def _forms(base: str) -> Iterator[tuple[str, Degree]]:
-    stem = re.sub(r"e?y$", "i", base.removesuffix("e")) + "g" * (base == "big")
+    stem = base[:-1].removesuffix("e") + "i" if base.endswith("y") else base.removesuffix("e") + "g" * (base == "big")
     graded = _IRREGULAR.get(base, (f"{stem}er", f"{stem}est"))
     return zip((base, *graded), Degree, strict=True)
 
@@ -56,7 +57,7 @@ def adjectives(text: str) -> list[Adjective]:
     """Those of a lower-case text."""
     found = []
     for match in _ADJECTIVE.finditer(text):
-        (base, degree), grade = _FORMS[_FORM_OF[re.sub("[ -]", "", match["form"])]], match["grade"] or ""
+        (base, degree), grade = _FORMS[_FORM_OF[name_key(match["form"])]], match["grade"] or ""
         degree = Degree.SUPERLATIVE if grade in ("most", "least") else Degree.COMPARATIVE if grade else degree
         found.append(Adjective(match.start(), match.end(), base, degree, grade))
     return found

@@ -56,7 +56,7 @@ def amounts(text: str) -> Iterator[Amount]:
         if first is None or last is None or max(first, last) > _LARGEST or _SPRINT.match(text, match.start()):
             continue
         # In "100 to 150k", the thousands are both numbers'.
-        factor = _FACTORS.get(re.split(r"[\d\s]+", match["last"] or "")[-1], 1)
+        factor = _FACTORS.get((match["last"] or "").rpartition(" ")[2].lstrip("0123456789.,"), 1)
         first *= factor if first * factor <= last else 1
         unit = (match["sign"] or match["unit"] or match["first_unit"] or "").strip()
         yield Amount(match.start(), match.end(), min(first, last), max(first, last), unit, bool(match["plus"]))

@@ -28,11 +28,15 @@ def with_columns_in_context(tagged: TaggedText, update: Update, finder: ColumnFi
 
     if (match := _RANGE_OF.search(text)) and (column := named(match[1])) and not update.references:
         return replace(update, intent=Intent.REQUEST, wishes=(), listed_column=column)
-    if update.intent in QUESTIONS:
-        return update
-    found = [(m.span(), column, bool(m["other"])) for m in _RELATIVE.finditer(text) if (column := named(m["column"]))]
     maker = next((name for name in facts if finder.catalog.role(name) in (Role.PERSON, Role.MAKER)), None)
+    found = [(m.span(), column, bool(m["other"])) for m in _RELATIVE.finditer(text) if (column := named(m["column"]))]
     found += [(m.span("words"), maker, False) for m in _BY_THE_SAME.finditer(text) if maker]
+    if update.intent in QUESTIONS:
+        # "What else has the director made?" asks for another.
+        is_for_more = text.startswith(("what else", "more ")) and finder.catalog.is_of_works
+        found = [
+            ((0, len(text)), column, False) for column in finder.named_in(text)[:1] if is_for_more and column in facts
+        ]
     stated = {wish.column for wish in update.wishes}
     if not (found := [entry for entry in found if entry[1] not in stated]):
         return update

@@ -15,7 +15,7 @@ from .tagged import Stretches, TaggedText, overlaps
 
 _FOLLOWING = re.compile(r"(?:[\s-]+(?!(?:than|and|but|with|under|for|that)\b)\w+){0,3}")
 _PRECEDING = re.compile(r"\w+\s+(?:the\s+)?$")
-_PART_OF_A_BOUND = re.compile(r"\b(?:at (?:the )?|or |and )$")
+_BEFORE_A_BOUND = (" at ", " at the ", " or ", " and ")
 _THAN = re.compile(r"(?:\s+\w+)?\s+than\s+(?:an? )?")
 _VERDICTS = ("good", "bad")
 _ONE = re.compile(r" (?:one|of (?:the two|them|those|these))\b")
@@ -62,7 +62,7 @@ def _bounds_a_number(adjective: Adjective, text: str, numbers: Stretches) -> boo
         return True
     follows = adjective.degree == Degree.POSITIVE and overlaps(adjective.start - 2, adjective.start, numbers)
     return follows or (
-        adjective.fits_any_column and bool(_PART_OF_A_BOUND.search(text, 0, adjective.start)) and bool(numbers)
+        adjective.fits_any_column and f" {text[: adjective.start]}".endswith(_BEFORE_A_BOUND) and bool(numbers)
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from text_to_num import alpha2digit
 
-from ..catalog.text import content_words
+from ..catalog.text import content_words, split_words
 from ..dialogue.labels import Intent, Kind, Stance
 from ..dialogue.update import Mention, Reference
 from .bounds import lower_case
@@ -13,7 +13,22 @@ from .tagged import TaggedText
 
 _ROUGH_AMOUNTS = {"couple": 2, "pair": 2, "few": 3, "some": 3, "several": 4, "handful": 5, "bunch": 5, "dozen": 12}
 _PLACES = {"former": 0, "top": 0, "middle": 1, "other": 1, "latter": -1, "last": -1, "final": -1, "bottom": -1}
-_PLURAL = re.compile(r"\b(?:those|these|them|they|both|all|ones|two|three|either|neither|none|any|each)\b")
+_PLURAL = {
+    "those",
+    "these",
+    "them",
+    "they",
+    "both",
+    "all",
+    "ones",
+    "two",
+    "three",
+    "either",
+    "neither",
+    "none",
+    "any",
+    "each",
+}
 _PLACE = re.compile(r"\b(\d{1,2})(?:st|nd|rd|th)\b|(?:#|\b(?:number|no|option|pick|choice)\W*)(\d{1,2})\b|^(\d)$")
 
 
@@ -28,8 +43,9 @@ def find_references(tagged: TaggedText, mentions: list[Mention]) -> tuple[list[R
         if numbered := places(words):
             references += [Reference(span.start, span.end, span.stance, place) for place in numbered]
         elif not earlier or tagged.intent == Intent.COMPARE:
+            is_plural = not _PLURAL.isdisjoint(split_words(words.replace("'", " ")))
             references.append(
-                Reference(span.start, span.end, span.stance, None, is_plural(words), " ".join(content_words(words)))
+                Reference(span.start, span.end, span.stance, None, is_plural, " ".join(content_words(words)))
             )
         elif mentions[earlier[-1]].stance == Stance.SEEN and span.stance in (Stance.LIKED, Stance.REFUSED):
             mentions[earlier[-1]] = replace(mentions[earlier[-1]], stance=span.stance)
@@ -56,7 +72,3 @@ def places(words: str) -> list[int]:
         return list(range(-int(run[2]), 0) if run[1] == "last" else range(int(run[2])))
     found = [int("".join(groups)) - 1 for groups in _PLACE.findall(digits)]
     return found or [_PLACES[word] for word in words.split() if word in _PLACES][:1]
-
-
-def is_plural(words: str) -> bool:
-    return bool(_PLURAL.search(words))

@@ -17,7 +17,7 @@ from .references import in_digits, places
 
 _MAX_WORDS = 10
 _NONE_OF_THEM = re.compile(r"\b(?:neither|none|nothing|not (?:really )?any)\b(?! (?:in particular|specific|special))")
-_ANY_OF_THEM = re.compile(r"^\W*(?:either|both|any|all|whichever|whatever)\b")
+_ANY_OF_THEM = {"either", "both", "any", "all", "whichever", "whatever"}
 _ORDINAL = re.compile(r"\d(?:st|nd|rd|th)\b|\b(?:last|latter|former|middle|final|number|option)\b|#")
 _ONLY_PLACES = re.compile(r"(?:\W|\d(?:st|nd|rd|th)|the|or|and|last|one)+")
 _HAS_UNIT = re.compile(rf"[$€£]|\d\s*(?:{UNIT_WORDS})s?(?!\w)")
@@ -41,7 +41,7 @@ def as_answer(update: Update, question: Question, catalog: Catalog, read: Callab
             return _choosing(update, chosen, stance)
         if (_ORDINAL.search(digits) or not is_numeric) and (chosen := _pointed_at(text, question)):
             return _choosing(update, chosen, stance)
-        if is_numeric and re.search(r"\d", digits) and not _HAS_UNIT.search(digits):
+        if is_numeric and any(map(str.isdigit, digits)) and not _HAS_UNIT.search(digits):
             column = "budget" if question.column == catalog.price_column else spoken_relation(question.column)
             found = (wish.constraint for wish in read(f"{column} {text}").wishes if wish.constraint)
             if chosen := [constraint for constraint in found if constraint.column == question.column]:
@@ -49,7 +49,7 @@ def as_answer(update: Update, question: Question, catalog: Catalog, read: Callab
     if not update.items and not any(wish.constraint or wish.stance in FAVOURS for wish in update.stated):
         if _NONE_OF_THEM.search(text) and not is_numeric and update.intent != Intent.NO_PREFERENCE:
             return _choosing(update, question.options, Stance.REFUSED)
-        if _ANY_OF_THEM.search(text) or _NONE_OF_THEM.search(text):
+        if _ANY_OF_THEM.intersection(WORD.findall(text)[:1]) or _NONE_OF_THEM.search(text):
             return Update(update.text, intent=Intent.NO_PREFERENCE)
     return _as_wishes(update, question)
 

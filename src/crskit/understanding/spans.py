@@ -108,7 +108,7 @@ class SpanReader:
         kinds = _NAMES if span.kind in _NAMES else (span.kind,)
         is_doubted = tagged.share(span.start, span.end, *kinds) < _SURE_OF_ITS_KIND
         is_doubted = is_doubted and not (self.catalog.is_of_works and (is_asked_about or span.stance == Stance.LIKED))
-        if span.stance in FAVOURS and self._is_a_subject(text, is_first=not span.start):
+        if span.stance in FAVOURS and span.kind in _NAMES and self._is_a_subject(text, is_first=not span.start):
             return replace(wish, kind=Kind.DESCRIPTION, stance=Stance.WANTED)
         return (
             replace(wish, kind=Kind.DESCRIPTION)

@@ -67,9 +67,9 @@ def age_comparison(words: str, is_reversed: bool) -> Comparison | None:
     if not (match := _AGE.search(words)):
         return None
     ending, sign = match["ending"] or "", 1 if match["new"] else -1
-    if ending.endswith("st") or re.search(r"\bmost\b", words):
+    if ending.endswith("st") or "most" in words.split():
         degree = Degree.SUPERLATIVE
-    elif ending.endswith("r") or match[0] == "older" or re.search(r"\b(?:more|less|too|as)\b", words):
+    elif ending.endswith("r") or match[0] == "older" or {"more", "less", "too", "as"}.intersection(words.split()):
         degree = Degree.COMPARATIVE
     else:
         degree = Degree.POSITIVE
@@ -100,7 +100,9 @@ def age_comparisons(tagged: TaggedText, taken: Stretches) -> Iterator[tuple[int,
         is_short = span.kind in (Kind.NUMBER, Kind.VALUE, Kind.THING, Kind.DESCRIPTION) and " " not in words
         is_said = span.stance not in (Stance.WITHDRAWN, Stance.NEUTRAL) or tagged.intent in QUESTIONS
         complains = {"too", "less", "least"}.intersection(f"{before[-6:]}{words}".split())
-        is_denied = span.stance == Stance.REFUSED or bool(complains or is_negated(before + words))
+        is_denied = span.stance == Stance.REFUSED or bool(
+            complains or is_negated(" ".join([*before.split()[-3:], words]))
+        )
         comparison = age_comparison(words, is_denied and not words.endswith("enough"))
         if comparison and is_said and (span.kind == Kind.ORDER or is_short):
             yield span.start, span.end, comparison

@@ -18,9 +18,9 @@ from ..index.answering import ANSWERING, BEARING
 from ..index.matching import LIKELY, Matcher
 from ..index.sentences import around
 from ..index.terms import telling_terms
-from .guesses import guess
+from .guesses import guess, guessed_age
 
-MAX_ITEMS, _YOUNGEST_VIEWER = 5, 4
+MAX_ITEMS = 5
 _MAX_DESCRIPTION, _MAX_COLUMNS, _MAX_QUOTED_WORDS = 400, 8, 40
 
 
@@ -53,9 +53,7 @@ class Answers:
         if not (test := next((test for test in action.tests if test.column == AUDIENCE and test.ranges), None)):
             return ""
         if self.catalog.hints:
-            age = max(self.matcher.hints.youngest[item], _YOUNGEST_VIEWER)
-            guess = f"My guess is that {self.labels[item]} suits viewers from about {age:.0f}, but do check its rating."
-            return guess if np.isfinite(age) else ""
+            return guessed_age(item, self.labels[item], self.matcher.hints)
         said = self.stating(item, fields, self.catalog.having_role(Role.AUDIENCE))
         return said and ("Yes. " if self.matcher.meets(test, item) else "No. ") + said
 

@@ -4,6 +4,7 @@ from ..catalog.meanings import CAST, DIRECTOR
 from ..catalog.schema import TEXT_COLUMN
 from ..catalog.text import join_names
 from ..dialogue.update import Inquiry
+from ..index.answering import AGE_RATING
 from ..index.hinting import MOODS, Hints
 
 _PHRASES = 3
@@ -15,6 +16,8 @@ def guess(item: int, label: str, inquiry: Inquiry, is_open: bool, hints: Hints) 
     if not (hint := hints.of(item)):
         return ""
     column = next(iter(inquiry.columns), "")
+    if column == AGE_RATING:
+        return guessed_age(item, label, hints)
     if DIRECTOR.fits(column) and hint["people"]:
         return f"{_UNSURE} My guess is that {label} is by {hint['people'][0]}."
     if CAST.fits(column) and hint["people"][1:]:
@@ -27,6 +30,15 @@ def guess(item: int, label: str, inquiry: Inquiry, is_open: bool, hints: Hints) 
         story = "; ".join(hint["story"].split("|")[:_PHRASES])
         return f"I don't know the plot of {label} for sure. My rough idea is: {story}. {impression(item, 'it', hints)}"
     return ""
+
+
+def guessed_age(item: int, label: str, hints: Hints) -> str:
+    hint = hints.of(item)
+    return (
+        f"My guess is that {label} suits viewers from about {hint['youngest']}, but do check its rating."
+        if hint
+        else ""
+    )
 
 
 def impression(item: int, label: str, hints: Hints) -> str:

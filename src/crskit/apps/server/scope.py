@@ -9,6 +9,7 @@ import numpy as np
 
 from ...assistant import Assistant
 from ...catalog.catalog import Catalog
+from ...catalog.editing import hiding, with_items_emptied
 from ...catalog.schema import TEXT_COLUMN, URL, Role
 from ...catalog.site import address_by_pattern
 from ...catalog.text import plural
@@ -23,7 +24,7 @@ def scoped(assistant: Assistant, where: Mapping[str, Any], hide: Sequence[str]) 
         return assistant
     whole = assistant.catalog
     permitted = where_mask(whole, where)
-    is_allowed, catalog = whole.best_of_offers(permitted), with_variants_kept(whole, permitted).hiding(hide)
+    is_allowed, catalog = whole.best_of_offers(permitted), hiding(with_variants_kept(whole, permitted), hide)
     index = replace(assistant.shown, catalog=catalog)
     # The vectors were made from the hidden words too, and a search for those would find them.
     if assistant.index.catalog.columns().keys() - catalog.columns().keys():
@@ -31,7 +32,7 @@ def scoped(assistant: Assistant, where: Mapping[str, Any], hide: Sequence[str]) 
     if not is_allowed.all():
         # Under names that no client can guess, the others are as unknown as any id that never was.
         unknown, left_out = secrets.token_hex(), np.flatnonzero(~is_allowed).tolist()
-        catalog = catalog.without_items([whole.ids[item] for item in left_out])
+        catalog = with_items_emptied(catalog, [whole.ids[item] for item in left_out])
         ids, titles = list(catalog.ids), list(catalog.titles)
         for item in left_out:
             ids[item] = titles[item] = f"{unknown}{item}"

@@ -1,6 +1,5 @@
 """What every platform's reading shares: a row by its headers, and the plain table that is made."""
 
-import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from ...catalog.schema import Role
 from ...catalog.text import column_key, name_key
 from ...errors import DataError
+from ..cells import split_unescaped
 from ..table import Table
 
 ID, TITLE, SKU, OTHER_CODE, IS_SOLD = "id", "title", "sku", "variant id", "is sold"
@@ -99,7 +99,7 @@ class Export:
 
 def listed(text: str) -> list[str]:
     """Values separated by commas, in which a comma of their own has a backslash before it."""
-    return [part.strip().replace("\\,", ",") for part in re.split(r"(?<!\\),", text) if part.strip()]
+    return [part.strip().replace("\\,", ",") for part in split_unescaped(text, ",") if part.strip()]
 
 
 def one_or_all(values: Iterable[str]) -> str | list[str]:

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from ...catalog.catalog import Catalog
+from ...catalog.editing import with_facts_from
 from ...catalog.text import name_key
 from ...catalog.titles import bare_title
 from ...datasets.film_notes import FilmNote
@@ -72,7 +73,7 @@ def _with_rows(table: Cooccurrence, first: int, mixing: np.ndarray) -> Cooccurre
 
 def with_noted_genres(films: Catalog, facts: Catalog, notes: Mapping[str, FilmNote]) -> Catalog:
     """The films with their `facts`, and the recent ones with the genres of their notes, to train on."""
-    known = films.with_facts_from(facts)
+    known = with_facts_from(films, facts)
     noted = (list(notes[i].genres) if i in notes else [] for i in known.ids)
     genres = [own or [name.lower() for name in more] for own, more in zip(known.facts["genre"], noted, strict=True)]
     return replace(known, facts=known.facts | {"genre": genres})
