@@ -1,14 +1,17 @@
-"""What a builder would run in crskit's place, each in its plainest form and in float32."""
+"""What a builder would run in crskit's place, each in its plainest form."""
 
+import numpy as np
 import torch
 from transformers import AutoModel, AutoModelForCausalLM, AutoTokenizer
+
+from crskit.index.encoders import bundled_encoders
 
 _INSTRUCTION = "Write a JSON filter on genre, year and person for this request to a film catalogue."
 _FILTER_TOKENS = 30
 
 
 class PlainSearch:
-    """Embed the last message with MiniLM, and take the ten nearest items."""
+    """Embed the last message with MiniLM in float32, and take the ten nearest items."""
 
     def __init__(self, num_items: int, name: str = "sentence-transformers/all-MiniLM-L6-v2") -> None:
         self.tokenizer, self.model = AutoTokenizer.from_pretrained(name), AutoModel.from_pretrained(name)
@@ -19,6 +22,17 @@ class PlainSearch:
     def __call__(self, messages: list[dict]) -> list[int]:
         states = self.model(**self.tokenizer(messages[-1]["content"], return_tensors="pt")).last_hidden_state
         return (self.items @ torch.nn.functional.normalize(states[0].mean(dim=0), dim=0)).topk(10).indices.tolist()
+
+
+class Int8Search:
+    """The same search with the encoder run as crskit runs it: in 8-bit integers, on ONNX Runtime."""
+
+    def __init__(self, num_items: int) -> None:
+        self.encoder = bundled_encoders().search
+        self.items = np.random.default_rng(0).standard_normal((num_items, self.encoder.embed([""]).size), np.float32)
+
+    def __call__(self, messages: list[dict]) -> list[int]:
+        return np.argpartition(self.items @ -self.encoder.embed([messages[-1]["content"]])[0], 10)[:10].tolist()
 
 
 class FilterWriter:

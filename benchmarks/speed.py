@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 from measuring import hardware, now
-from rivals import FilterWriter, PlainSearch
+from rivals import FilterWriter, Int8Search, PlainSearch
 from transformers import pipeline
 
 import crskit
@@ -22,37 +22,37 @@ TASK = "conversational-recommendation"
 _BATCH = 32
 
 
-def play(recommend: Callable, lines: Sequence[str], rival: Callable | None = None) -> Iterator[tuple[float, float]]:
-    """Each turn's milliseconds, and the rival's straight after, since a machine's speed drifts."""
+def play(recommend: Callable, lines: Sequence[str], *rivals: Callable) -> Iterator[np.ndarray]:
+    """Each turn's milliseconds, and each rival's straight after, since a machine's speed drifts."""
     messages: list[dict] = []
     for line in lines:
         messages.append({"role": "user", "content": line})
-        start = now()
+        times = [now()]
         reply = recommend(messages)["message"]
-        middle = now()
-        if rival:
+        for rival in rivals:
+            times.append(now())
             rival(messages)
-        yield 1000 * (middle - start), 1000 * (now() - middle)
+        yield 1000 * np.diff([*times, now()])
         messages.append(reply)
 
 
-def side_by_side(recommend: Callable, scripts: Sequence[Sequence[str]], rival: Callable) -> dict:
-    """The first script only warms both up."""
-    list(play(recommend, scripts[0], rival))
-    times = np.array([pair for lines in scripts[1:] for pair in play(recommend, lines, rival)])
-    ours, theirs = np.median(times, axis=0)
+def side_by_side(recommend: Callable, scripts: Sequence[Sequence[str]], rivals: dict[str, Callable]) -> dict:
+    """The first script only warms them all up."""
+    list(play(recommend, scripts[0], *rivals.values()))
+    times = np.array([row for lines in scripts[1:] for row in play(recommend, lines, *rivals.values())])
+    ours, *theirs = np.median(times, axis=0)
     row = {"turns": len(times), "crskit, median ms": ours, "99th ms": np.percentile(times[:, 0], 99)}
-    return row | {"rival, median ms": theirs, "times as fast": theirs / ours}
+    return row | {f"{name}, ms": median for name, median in zip(rivals, theirs, strict=True)}
 
 
 def long_conversations(recommend: Callable, lines: Iterator[str]) -> dict:
-    times = np.array([[ours for ours, _ in play(recommend, list(islice(lines, 36)))] for _ in range(30)])
+    times = np.array([[ours for (ours,) in play(recommend, list(islice(lines, 36)))] for _ in range(30)])
     return _ratio(np.median(times[:, 33:36]), np.median(times[:, 3:6]))
 
 
 def batching(recommend: Callable, lines: Iterator[str]) -> dict:
     """Each of many conversations takes five turns: one at a time, or all in step."""
-    single = [ours for _ in range(2 * _BATCH) for ours, _ in play(recommend, list(islice(lines, 5)))]
+    single = [ours for _ in range(2 * _BATCH) for (ours,) in play(recommend, list(islice(lines, 5)))]
     chats, start = [[] for _ in range(2 * _BATCH)], now()
     for _ in range(5):
         chats = [[*chat, {"role": "user", "content": next(lines)}] for chat in chats]
@@ -77,14 +77,13 @@ def main() -> None:
         shop_folder = f"{folder}/shop"
         crskit.train(data / "shops/luma.csv", output=shop_folder)
         shop = pipeline(TASK, model=shop_folder)
-    searches = [PlainSearch(len(recommend.tokenizer.catalog)) for recommend in (films, shop)]
+    sizes = (len(recommend.tokenizer.catalog) for recommend in (films, shop))
+    searches = [{"a float32 search": PlainSearch(size), "an int8 search": Int8Search(size)} for size in sizes]
     report = {
         "A whole turn": {
-            "Films, beside a MiniLM search": side_by_side(films, scripts[:80], searches[0]),
-            "A shop, beside a MiniLM search": side_by_side(
-                shop, [json.loads(r)["turns"] for r in requests], searches[1]
-            ),
-            "Films, beside SmolLM2-135M": side_by_side(films, scripts[80:84], FilterWriter()),
+            "Films": side_by_side(films, scripts[:80], searches[0]),
+            "A shop": side_by_side(shop, [json.loads(r)["turns"] for r in requests], searches[1]),
+            "Films, beside a language model": side_by_side(films, scripts[80:84], {"SmolLM2-135M": FilterWriter()}),
         },
         "Turn against turn": {
             "Turns 34 to 36, against 4 to 6": long_conversations(films, lines),

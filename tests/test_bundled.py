@@ -194,7 +194,9 @@ def test_hints_steer_the_list_and_are_never_shown(bundled):
 
 def test_a_trait_or_an_origin_holds_of_the_whole_list(bundled):
     hints = bundled.tokenizer.catalog.hints
-    _, true, abroad = talk(bundled, "a courtroom drama", "one that really happened", "now some Japanese horror")
+    _, true, abroad = talk(
+        bundled, "a courtroom drama", "it should be based on real events", "now some Japanese horror"
+    )
     assert all("true story" in hints[item_id]["traits"] for item_id in ids(true))
     assert all("Japanese" in hints[item_id]["traits"] for item_id in ids(abroad))
 

@@ -158,24 +158,24 @@ class NameIndex:
 
     @cached_property
     def duplicates(self) -> list[list[int]]:
-        """Groups of items that are one work listed twice: the same title, and the same year in it or none."""
+        """Groups of items that are one work listed twice: the same title, and the same year or people."""
         groups = []
         for entries in (entries for entries in self.titles.values() if len(entries) > 1):
             by_year = defaultdict(list)
             for item in (entry for entry in entries if entry >= 0):
                 by_year[match[1] if (match := TITLE_YEAR.search(self.catalog.titles[item])) else None].append(item)
             undated = by_year.pop(None, [])
-            meant = list(by_year.values())
-            if meant[1:] and undated and (people := self._people(undated[0])):
-                # Among namesakes, a model's hints say which is meant.
-                meant = [items for items in meant if self._people(items[0]) == people]
-            if len(meant) == 1:
-                meant[0].extend(undated)
-            groups += [items for items in by_year.values() if len(items) > 1]
+            if len(by_year) == 1:
+                next(iter(by_year.values())).extend(undated)
+            # A model's hints tell which namesake has no year, and which has a wrong one.
+            by_people = defaultdict(list)
+            for key, items in (*by_year.items(), *([(None, undated)] if undated and len(by_year) > 1 else ())):
+                by_people[self._people(items[0]) or key] += items
+            groups += [items for key, items in by_people.items() if key and len(items) > 1]
         return groups
 
-    def _people(self, item: int) -> list[str]:
-        return hint["people"][:1] if (hint := self.catalog.hints.get(self.catalog.ids[item])) else []
+    def _people(self, item: int) -> tuple[str, ...]:
+        return tuple(hint["people"][:2]) if (hint := self.catalog.hints.get(self.catalog.ids[item])) else ()
 
     @cached_property
     def first_names(self) -> dict[str, Fact]:

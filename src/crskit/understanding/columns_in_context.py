@@ -51,7 +51,7 @@ def with_columns_in_context(tagged: TaggedText, update: Update, finder: ColumnFi
     spans = [span for span, _, _ in found]
     return replace(
         update,
-        intent=Intent.REQUEST,
+        intent=Intent.ANOTHER,
         relatives=tuple(relatives),
         wishes=tuple(w for w in update.wishes if w.kind and not overlaps(w.start, w.end, spans)),
         references=tuple(r for r in update.references if not overlaps(r.start, r.end, spans)),

@@ -94,7 +94,7 @@ class Answers:
         if not inquiry.question:
             return self.stating(item, fields, inquiry.columns) if inquiry.columns else self._overview(item, fields)
         found, label = self.matcher.answerer.find(inquiry.question, item, fields, inquiry.named), self.labels[item]
-        if found.sentence and found.nearness > BEARING:
+        if found.sentence and found.nearness > (ANSWERING if self.catalog.is_of_works else BEARING):
             words = around(inquiry.question, found.sentence, self.matcher.names.lexicon, _MAX_QUOTED_WORDS)
             says = "says" if found.nearness > ANSWERING else "doesn't say exactly, but it does say"
             return f"The listing for {label} {says}: “{words}”" + "." * (not words.endswith("…"))
