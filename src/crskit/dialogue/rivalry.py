@@ -31,9 +31,10 @@ def rivals_of(wish: Wish, earlier: Sequence[Wish], matcher: Matcher) -> list[Wis
         return rivals
     if any(without_rival_word(old, wish, matcher) for old in earlier):
         return []
-    # "A drama instead" replaces the comedy, and not the actress.
-    apart = Kind.NAME if matcher.catalog.is_of_works else Kind.THING
-    others = [old for old in earlier if old.text and (old.kind == apart) == (wish.kind == apart)]
+    others = [old for old in earlier if old.text and (old.kind == Kind.THING) == (wish.kind == Kind.THING)]
+    if matcher.catalog.is_of_works and wish.kind != Kind.NAME:
+        # "Something dramatic instead" replaces the comedy, and not the actress.
+        others = [old for old in others if old.kind != Kind.NAME] or [old for old in earlier if old.kind == Kind.THING]
     return [meant] if (meant := nearest(wish, others, least=0.1)) else []
 
 

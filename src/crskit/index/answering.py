@@ -10,7 +10,7 @@ from ..bulk import BatchCache
 from ..catalog.constraints import TITLE
 from ..catalog.meanings import CAST
 from ..catalog.predicates import value_words
-from ..catalog.schema import TEXT_COLUMN, Role
+from ..catalog.schema import TEXT_COLUMN, YEAR, Role
 from ..catalog.text import header_words
 from .encoders import bundled_encoders
 from .knowledge import ANSWERS, bundled_knowledge
@@ -77,6 +77,7 @@ class Answerer:
         is_the_one = column in self.catalog.having_role(role := self.catalog.role(column))[:1]
         header = str(role) if role in _NAMED_BY_ROLE and is_the_one else column
         header = "cast" if role == Role.PERSON and CAST.fits(column) else header
+        header = "year released" if column == YEAR and self.catalog.is_of_works else header
         return column_text(header, value_words(self.catalog, column, value))
 
     def columns_for(self, question: str, named: Sequence[str] = ()) -> tuple[str, ...]:

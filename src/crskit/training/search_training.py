@@ -79,7 +79,7 @@ def train_knowledge(goods: Sequence[Good], corpus: Path, data: Path) -> Report:
     tensors |= question_weights(corpus / "faqs")
     listings = load_listings(*sorted(file for file in corpus.glob("listings/*.txt") if file.name != HELD_OUT))
     tensors |= answer_weights(listings, faq_wordings(corpus / "faqs"))
-    tensors |= trait_weights(corpus / "films" / "wordings.tsv")
+    tensors |= trait_weights(corpus / "films")
     with replacing(BUNDLED_KNOWLEDGE) as unfinished:
         unfinished.write_bytes(save(tensors))
     return {"Kinds of goods kept out of training": goods_scores(goods[::_ONE_IN], Knowledge(tensors))}

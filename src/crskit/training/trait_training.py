@@ -1,4 +1,4 @@
-"""Teaching search which of a film's traits some words ask for, from the model-written `corpus/films/wordings.tsv`."""
+"""Teaching search which of a film's traits some words ask for, from the model-written `corpus/films`."""
 
 from pathlib import Path
 
@@ -12,8 +12,9 @@ from ..index.knowledge import FILM_TRAITS
 _INVERSE_PENALTY = 100.0
 
 
-def trait_weights(file: Path) -> dict[str, np.ndarray]:
-    lines = (line.split("\t") for line in file.read_text("utf-8").splitlines())
+def trait_weights(folder: Path) -> dict[str, np.ndarray]:
+    files = sorted(folder.glob("wordings-*.tsv"))
+    lines = (line.split("\t") for file in files for line in file.read_text("utf-8").splitlines())
     texts, labels = zip(*((text, label) for label, cell in lines for text in cell.split("|")), strict=True)
     model = LogisticRegression(C=_INVERSE_PENALTY, max_iter=500).fit(bundled_encoders().search.embed(texts), labels)
     weights = pack({f"{FILM_TRAITS}.weight": model.coef_, f"{FILM_TRAITS}.bias": model.intercept_})

@@ -46,6 +46,8 @@ def with_inquiries(tagged: TaggedText, update: Update, finder: ColumnFinder) -> 
         only_tests = tested and not (spans or update.is_open)
         named = finder.named_in(question) or finder.measured_by(question)
         columns = () if only_tests else finder.answerer.columns_for(question, named)
+        # Items are compared by their columns, so one that is named is surely meant.
+        columns = named if named and update.intent == Intent.COMPARE else columns
         own = [span for span in tagged.spans if span.kind in _ASKING and start <= span.start < end]
         inquiries.append(Inquiry(question, columns, named, text[own[0].start : own[-1].end] if own else question))
     if not (

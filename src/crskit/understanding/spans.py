@@ -108,7 +108,11 @@ class SpanReader:
         kinds = _NAMES if span.kind in _NAMES else (span.kind,)
         is_doubted = tagged.share(span.start, span.end, *kinds) < _SURE_OF_ITS_KIND
         is_doubted = is_doubted and not (self.catalog.is_of_works and (is_asked_about or span.stance == Stance.LIKED))
-        if span.stance in FAVOURS and span.kind in _NAMES and self._is_a_subject(text, is_first=not span.start):
+        if (
+            span.stance in FAVOURS
+            and span.kind in _NAMES
+            and self._is_a_subject(text, not span.start, span.kind == Kind.ITEM)
+        ):
             return replace(wish, kind=Kind.DESCRIPTION, stance=Stance.WANTED)
         return (
             replace(wish, kind=Kind.DESCRIPTION)
@@ -116,8 +120,10 @@ class SpanReader:
             else replace(wish, is_absent=True)
         )
 
-    def _is_a_subject(self, text: str, is_first: bool) -> bool:
-        """What looks like an unknown title may be what works are about: "prisoners of war", "World War 2"."""
+    def _is_a_subject(self, text: str, is_first: bool, is_a_title: bool) -> bool:
+        """What looks like an unknown name may be a studio, or what works are about: "prisoners of war"."""
+        if not is_a_title and self.matcher.hints.with_trait(text) is not None:
+            return True
         words = [term for term in telling_terms(text) if term.isalpha()]
         tagged = self.matcher.hints.tagged(" ".join(words))
         return bool(tagged) and (text[is_first:].islower() or (len(words) > 1 and len(tagged) >= _WORKS_OF_A_SUBJECT))
