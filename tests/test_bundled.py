@@ -210,3 +210,8 @@ def test_what_only_the_notes_know_is_given_as_a_guess(bundled):
 def test_a_childs_age_outlasts_a_change_of_genre(bundled):
     result = talk(bundled, "a film for my 7 year old", "comedy, the school sort")[-1]
     assert all(bundled.tokenizer.catalog.hints[item_id]["youngest"] <= 7 for item_id in ids(result))
+
+
+def test_refusing_the_rest_of_a_series_keeps_a_liking_and_a_change_of_mind_does_not(bundled):
+    assert talk(bundled, "I loved Rocky", "but none of the other Rocky movies")[-1]["state"]["liked"]
+    assert not talk(bundled, "I loved Rocky", "actually I hated Rocky")[-1]["state"]["liked"]

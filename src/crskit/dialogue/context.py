@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..catalog.catalog import Fact
+from ..catalog.catalog import Catalog, Fact
 from ..catalog.constraints import Constraint
 from ..catalog.meanings import DIRECTOR
 from ..catalog.schema import TEXT_COLUMN
+from ..catalog.text import plural, split_words
 from ..index.answering import ANSWERING
 from ..index.matching import Matcher
 from ..index.names import NameIndex
@@ -26,15 +27,7 @@ def in_context(update: Update, state: State, matcher: Matcher) -> tuple[Update, 
     if _asks_after_all(update, screen, matcher):
         asked = Inquiry(update.text.lower(), matcher.answerer.columns_for(update.text.lower()))
         return Update(update.text, intent=Intent.ASK_FACT, inquiries=(asked,), sought=update.sought), state
-    if update.intent == Intent.ACCEPT and catalog.is_of_works and not (update.references or update.items):
-        update = replace(update, references=(Reference(0, 0, Stance.WANTED),) * (len(screen.offer) == 1))
-    series = {wish.start for wish in update.wishes if (wish.kind, wish.stance) == (Kind.ITEM, Stance.REFUSED)}
-    # "Other than the Rocky films" does not take back a liking for Rocky.
-    spared = [m for m in update.mentions if m.link.start in series and m.link.item in state.liked]
-    if spared:
-        update = replace(
-            update, mentions=tuple(Mention(m.link, Stance.SEEN) if m in spared else m for m in update.mentions)
-        )
+    update = _with_likings_settled(update, state, catalog) if catalog.is_of_works else update
     only_points = update.intent in (Intent.ACCEPT, Intent.REQUEST) and not (update.stated or update.comparisons)
     if only_points and not catalog.is_of_works and (words := _not_on_offer(update, screen, names)):
         return replace(update, wishes=(Wish(Stance.WANTED, words),)).as_request(), state
@@ -65,6 +58,17 @@ def in_context(update: Update, state: State, matcher: Matcher) -> tuple[Update, 
     return (replace(update, wishes=(*update.wishes, *wishes)) if wishes else update), state
 
 
+def _with_likings_settled(update: Update, state: State, catalog: Catalog) -> Update:
+    """To take a work is to like it. And "other than the Rocky films" does not take back a liking for Rocky."""
+    if update.intent == Intent.ACCEPT and len(state.screen.offer) == 1 and not (update.references or update.items):
+        return replace(update, references=(Reference(0, 0, Stance.WANTED),))
+    series = {wish.start for wish in update.wishes if (wish.kind, wish.stance) == (Kind.ITEM, Stance.REFUSED)}
+    spared = [m for m in update.mentions if m.link.start in series and m.link.item in state.liked]
+    if not spared or {*map(plural, (catalog.noun, *catalog.terms))}.isdisjoint(split_words(update.text)):
+        return update
+    return replace(update, mentions=tuple(Mention(m.link, Stance.SEEN) if m in spared else m for m in update.mentions))
+
+
 def _like_its(column: str, item: int, stance: Stance, matcher: Matcher) -> Wish | None:
     if column not in matcher.catalog.facts:
         hint = matcher.hints.of(item)
@@ -77,9 +81,8 @@ def _asks_after_all(update: Update, screen: Screen, matcher: Matcher) -> bool:
     """The reader does not see the listing. The better that answers a message, the likelier it was a question."""
     if update.intent in (*QUESTIONS, Intent.ACCEPT) or len(screen.focus) != 1 or update.items:
         return False
-    if update.may_ask < (
-        _FAINT_CHANCE if update.intent in _NO_WISHES else _FAIR_CHANCE if "?" in update.text else _GOOD_CHANCE
-    ):
+    of_a_wish = _FAIR_CHANCE if "?" in update.text else _GOOD_CHANCE
+    if update.may_ask < (_FAINT_CHANCE if update.intent in _NO_WISHES else of_a_wish):
         return False
     if update.intent == Intent.OFF_TOPIC and update.may_ask > _FAIR_CHANCE:
         return True

@@ -73,12 +73,8 @@ def begins_a_search(update: Update, state: State, matcher: Matcher) -> bool:
         if was_turned_away or any(matcher.names.lexicon.match(text).kind.max() == 1 for text in words):
             return True
     if update.intent == Intent.NEW_SEARCH:
-        if (
-            update.may_stay
-            and state.search.wishes
-            and not update.items
-            and go_together(wanted, state.searched, matcher)
-        ):
+        may_stay = update.may_stay and state.search.wishes and not update.items
+        if may_stay and go_together(wanted, state.searched, matcher):
             return False
         if wanted and not (update.asides or update.items) and only_narrow(wanted, state.searched, matcher):
             return False

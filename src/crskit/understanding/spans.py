@@ -179,8 +179,9 @@ class SpanReader:
         """Where the catalogue marks no such audience, a child is still a need, and a husband says nothing."""
         audience = _AUDIENCES[wish.kind or Kind.CHILD]
         if audience == CHILDREN and self.catalog.hints and wish.stance in (*FAVOURS, Stance.NEUTRAL):
-            age = whole_number(wish.text.lower()) or (_TEENAGE if "teen" in wish.text.lower() else _CHILDS_AGE)
-            return age_wish(age, wish.stance, wish.start, wish.end)
+            age, is_teen = whole_number(wish.text.lower()), "teen" in wish.text.lower()
+            suiting = age_wish(age or (_TEENAGE if is_teen else _CHILDS_AGE), wish.stance, wish.start, wish.end)
+            return suiting if age else replace(suiting, text="for teenagers" if is_teen else "for kids")
         if wish.stance not in FAVOURS:
             return None
         if self.matcher.has_audience(audience):

@@ -33,12 +33,9 @@ def guess(item: int, label: str, inquiry: Inquiry, is_open: bool, hints: Hints) 
 
 
 def guessed_age(item: int, label: str, hints: Hints) -> str:
-    hint = hints.of(item)
-    return (
-        f"My guess is that {label} suits viewers from about {hint['youngest']}, but do check its rating."
-        if hint
-        else ""
-    )
+    if not (hint := hints.of(item)):
+        return ""
+    return f"My guess is that {label} suits viewers from about {hint['youngest']}, but do check its rating."
 
 
 def impression(item: int, label: str, hints: Hints) -> str:
