@@ -16,7 +16,7 @@ from ..dialogue.action import Action
 from ..dialogue.update import Inquiry
 from ..index.answering import ANSWERING, BEARING
 from ..index.matching import LIKELY, Matcher
-from ..index.sentences import around
+from ..index.sentences import around, passage_on
 from ..index.terms import telling_terms
 from .guesses import guess, guessed_age
 
@@ -94,9 +94,13 @@ class Answers:
         if not inquiry.question:
             return self.stating(item, fields, inquiry.columns) if inquiry.columns else self._overview(item, fields)
         found, label = self.matcher.answerer.find(inquiry.question, item, fields, inquiry.named), self.labels[item]
-        if found.sentence and found.nearness > (ANSWERING if self.catalog.is_of_works else BEARING):
-            words = around(inquiry.question, found.sentence, self.matcher.names.lexicon, _MAX_QUOTED_WORDS)
-            says = "says" if found.nearness > ANSWERING else "doesn't say exactly, but it does say"
+        lexicon, is_sure = self.matcher.names.lexicon, found.nearness > ANSWERING
+        # In a long sentence, the very word that is asked about may count for little of its meaning.
+        words = "" if is_sure else passage_on(inquiry.words, fields.get(TEXT_COLUMN, ""), lexicon, _MAX_QUOTED_WORDS)
+        says = "says" if is_sure or words else "doesn't say exactly, but it does say"
+        if found.sentence and (is_sure or (found.nearness > BEARING and not self.catalog.is_of_works)):
+            words = words or around(inquiry.question, found.sentence, lexicon, _MAX_QUOTED_WORDS)
+        if words:
             return f"The listing for {label} {says}: “{words}”" + "." * (not words.endswith("…"))
         if found.columns == (TITLE,) and found.nearness > BEARING:
             return f"All that I have on that is in its name: {label}."
