@@ -168,7 +168,7 @@ class NameIndex:
             if len(by_year) == 1:
                 next(iter(by_year.values())).extend(undated)
             # A model's hints tell which namesake has no year, and which has a wrong one.
-            by_people = defaultdict(list)
+            by_people: dict[object, list[int]] = defaultdict(list)
             for key, items in (*by_year.items(), *([(None, undated)] if undated and len(by_year) > 1 else ())):
                 by_people[self._people(items[0]) or key] += items
             groups += [items for key, items in by_people.items() if key and len(items) > 1]
