@@ -5,6 +5,7 @@ import torch
 from transformers import AutoModel, AutoModelForCausalLM, AutoTokenizer
 
 from crskit.index.encoders import bundled_encoders
+from crskit.index.int8 import products, quantize
 
 _INSTRUCTION = "Write a JSON filter on genre, year and person for this request to a film catalogue."
 _FILTER_TOKENS = 30
@@ -29,10 +30,11 @@ class Int8Search:
 
     def __init__(self, num_items: int) -> None:
         self.encoder = bundled_encoders().search
-        self.items = np.random.default_rng(0).standard_normal((num_items, self.encoder.embed([""]).size), np.float32)
+        self.items = quantize(np.random.default_rng(0).standard_normal((num_items, self.encoder.embed([""]).size)))
 
     def __call__(self, messages: list[dict]) -> list[int]:
-        return np.argpartition(self.items @ -self.encoder.embed([messages[-1]["content"]])[0], 10)[:10].tolist()
+        cosines = products(*self.items, self.encoder.embed([messages[-1]["content"]])[0])
+        return np.argpartition(-cosines, 10)[:10].tolist()
 
 
 class FilterWriter:

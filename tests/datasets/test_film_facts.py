@@ -47,7 +47,7 @@ def test_facts_are_fetched_once_and_an_unconfirmed_record_gives_way_to_wikipedia
     assert sorted(fetched) == sorted(files) and first.fields(films.index[it])["star"] == ["A Clown"]
     assert informed("Who directed Alien?")["response"] == "Alien (1979) was directed by A Director."
     director, plot = talk(informed, "Who directed It (1990)?", "what's it about?")
-    assert director["response"].startswith("I don't know") and "A Director" not in director["response"]
+    assert director["response"].startswith("I don't know") and "Wrong" not in director["response"]
     assert "It is a 1990 film." in plot["response"]
     assert not informed.tokenizer.catalog.facts
 
